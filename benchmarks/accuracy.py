@@ -27,7 +27,7 @@ from threadpoolctl import threadpool_limits
 
 from roughcast import RaRegressor
 from roughcast.cli.output import note
-from roughcast.learn.problem import Floats, Mask, Problem, Settings
+from roughcast.learn.problem import Floats, Mask, Problem, TrainerOptions
 
 Predictor = Callable[[Problem, Mask], Floats]  # Ra of the held rows; with an interval, two more columns
 
@@ -39,7 +39,7 @@ def default(problem: Problem, held: Mask) -> Floats:
     return np.column_stack([model.predict(values), model.predict_interval(values)])
 
 
-def paper(settings: Settings, problem: Problem, held: Mask) -> Floats:
+def paper(settings: TrainerOptions, problem: Problem, held: Mask) -> Floats:
     return problems.plainly_trained(problem.take(~held), settings, problem.values[held])
 
 
@@ -56,7 +56,7 @@ def gaussian_process(columns: int) -> GaussianProcessRegressor:
     return GaussianProcessRegressor(ConstantKernel() * matern + WhiteKernel(0.1))
 
 
-PAPERS = Settings(hidden=5)
+PAPERS = TrainerOptions(hidden=5)
 MODELS: dict[str, Predictor] = {
     "taught": default,
     "extra_trees": partial(peer, lambda _: ExtraTreesRegressor(200, random_state=0)),
@@ -69,8 +69,8 @@ MODELS: dict[str, Predictor] = {
         ),
     ),
     "standard": partial(paper, replace(PAPERS, trainer="standard")),
-    "linear": partial(paper, Settings("linear")),
-    "momentum": partial(paper, Settings("momentum")),
+    "linear": partial(paper, TrainerOptions("linear")),
+    "momentum": partial(paper, TrainerOptions("momentum")),
     "adaptive": partial(paper, replace(PAPERS, trainer="adaptive")),
 }
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-import arm
 from roughcast_codegen.responses import DB4, butterworth_poles, packet_path
+from support import arm
 
 VERSION = "1.10.3"
 CACHE = Path(__file__).resolve().parent.parent / "build" / "cmsisdsp"

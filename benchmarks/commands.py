@@ -22,10 +22,10 @@ import numpy as np
 import pandas as pd
 
 from roughcast.cli.output import print_json, print_table
-from roughcast.data.grinding import LEVELS, Grinder
-from roughcast.data.grinding_campaign import write_campaign
 from roughcast.device.simulator import SimulatedBoard
+from roughcast.experiment.campaign import write_campaign
 from roughcast.learn.regressor import RaRegressor
+from roughcast.processes.grinder import LEVELS, Grinder
 
 SCALES = (1, 10)
 CENTRE = [f"--set={name}={levels[1]}" for name, levels in LEVELS.items()]

@@ -21,8 +21,8 @@ import numpy as np
 
 from roughcast.cli.output import note, print_json, print_table
 from roughcast.core import definitions
-from roughcast.core.meter import Calibration, Meter
-from roughcast.data.grinding import Grinder
+from roughcast.core.features import Calibration, FeatureExtractor
+from roughcast.processes.grinder import Grinder
 from roughcast_codegen import quantise
 from roughcast_codegen.model import Model
 from roughcast_codegen.model_file import load_model
@@ -34,7 +34,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 from cmsis_peer import Peer, PeerUnavailable
 
-import arm
+from support import arm
 
 RATE, BLOCK = 10000, 400
 COUNTED = slice(6 * RATE, 10 * RATE)  # two whole windows
@@ -43,8 +43,8 @@ FOR_SPEED = ("-O2",)
 
 
 def demo_model(folder: Path) -> Model:
-    from roughcast.data.grinding_campaign import write_campaign
-    from roughcast.report.training import train_and_report
+    from roughcast.api.train import train_and_report
+    from roughcast.experiment.campaign import write_campaign
 
     return train_and_report(write_campaign(folder), folder / "grinding.json").model
 
@@ -102,13 +102,13 @@ def measure_peer(frames: np.ndarray, folder: Path, compiler: str) -> dict[str, f
 
 
 def measure_host(frames: np.ndarray) -> dict[str, float]:
-    """Every feature of the same samples, from a new meter each time."""
+    """Every feature of the same samples, from a new extractor each time."""
 
     def by_core() -> None:
-        meter = Meter(RATE, Calibration(2, (0, 1, -1), (1.0, 1.0, 0.0)))
-        meter.control("span")
-        meter.push(frames)
-        meter.control("finish")
+        extractor = FeatureExtractor(RATE, Calibration(2, (0, 1, -1), (1.0, 1.0, 0.0)))
+        extractor.control("span")
+        extractor.push(frames)
+        extractor.control("finish")
 
     def by_definitions() -> None:
         definitions.normal_features(frames[:, 0], RATE)

@@ -21,7 +21,7 @@ from roughcast_codegen.tables.frontends import FRONTENDS
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
-from emulator import micropython_rig, rig
+from support.emulator import micropython_rig, rig
 
 AIR_S, CUT_S = 1.0, 3.0
 WINDOW_S = 0.1

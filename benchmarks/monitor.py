@@ -16,8 +16,8 @@ import psutil
 
 from roughcast.cli.output import print_json
 from roughcast.data.capture import Counts
-from roughcast.data.grinding import Grinder
 from roughcast.device.simulator import SimulatedBoard
+from roughcast.processes.grinder import Grinder
 from roughcast_codegen.model import Input, Model, Network, Novelty
 
 RATE = 4000  # the cheapest to simulate

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 import problems
 
-from roughcast.learn.problem import Problem, Settings
+from roughcast.learn.problem import Problem, TrainerOptions
 from roughcast.learn.results import Score
 from roughcast.learn.trainers import TRAINERS, train
 
@@ -29,7 +29,7 @@ BASIC_INPUTS = 5  # the three parameters and the two mean forces
 Results = Iterator[dict[str, Any]]
 
 
-def training_fit(table: Problem, settings: Settings) -> dict[str, float]:
+def training_fit(table: Problem, settings: TrainerOptions) -> dict[str, float]:
     score = Score.of(table.ra, problems.plainly_trained(table, settings, table.values))
     return {"r2": score.r2, "scaled_rmse": score.rmse_um / float(np.ptp(table.ra))}
 
@@ -38,7 +38,7 @@ def regression(_: Path) -> Results:
     table = problems.milling_table()
     network = train(table, TRAINERS["linear"], np.random.default_rng(0))[0].network
     slopes = dict(zip((item.name for item in table.inputs), network.linear_weights, strict=True))
-    yield {"intercept": network.output_bias, **slopes, **training_fit(table, Settings("linear"))}
+    yield {"intercept": network.output_bias, **slopes, **training_fit(table, TrainerOptions("linear"))}
 
 
 def sweep(_: Path) -> Results:
@@ -46,7 +46,7 @@ def sweep(_: Path) -> Results:
     grid = product((500_000, 1_000_000, 2_000_000), (0.1, 0.5, 0.8), (0.5, 0.8), (20, 30))
     for number, (iterations, rate, inertia, hidden) in enumerate(grid, 1):
         setting = {"iterations": iterations, "rate": rate, "inertia": inertia, "hidden": hidden}
-        fit = training_fit(table, Settings("momentum", hidden, iterations, rate, inertia))
+        fit = training_fit(table, TrainerOptions("momentum", hidden, iterations, rate, inertia))
         yield {"number": number, **setting, **fit}
 
 
@@ -56,7 +56,9 @@ def held_out_errors(problem: Problem, trainer: str, steps: int) -> np.ndarray:
     known, errors = problem.take(~held), []
     for seed in range(RUNS):
         settings = (
-            Settings(trainer, seed=seed) if trainer == "taught" else Settings(trainer, 5, steps, seed=seed)
+            TrainerOptions(trainer, seed=seed)
+            if trainer == "taught"
+            else TrainerOptions(trainer, 5, steps, seed=seed)
         )
         predicted = problems.plainly_trained(known, settings, problem.values[held])
         errors.append(Score.of(problem.ra[held], predicted).error)

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from roughcast.cli.output import print_json, print_table
-from roughcast.core.meter import Meter
+from roughcast.core.features import FeatureExtractor
 from roughcast.core.network import IntegerNetwork
-from roughcast.data.grinding import LEVELS, PARAMETERS, Grinder
-from roughcast.learn.problem import Floats, Mask, Problem, Settings
+from roughcast.learn.problem import Floats, Mask, Problem, TrainerOptions
 from roughcast.learn.scaling import allow_logs
 from roughcast.learn.trainers import choose_trainer, train
+from roughcast.processes.grinder import LEVELS, PARAMETERS, Grinder
 from roughcast_codegen.model import Input
 from roughcast_codegen.tables.features import FEATURES
 
@@ -86,12 +86,12 @@ def simulated_campaign(seed: int, replicates: int = 1) -> Problem:
     """The grinding paper's 27 settings in random order, and its nine inputs as the core measures them."""
     settings = list(product(*LEVELS.values()))
     rng, grinder = np.random.default_rng(seed), Grinder(seed)
-    meter = Meter(grinder.rate, grinder.calibration)
+    extractor = FeatureExtractor(grinder.rate, grinder.calibration)
     runs = np.concatenate([rng.permutation(len(settings)) for _ in range(replicates)])
     rows, ra = [], []
     for run in runs:
         part = grinder.grind(dict(zip(PARAMETERS, settings[run], strict=True)))
-        [measured] = [found.features for found in meter.push(part.frames) if found.final]
+        [measured] = [found.features for found in extractor.push(part.frames) if found.final]
         rows.append([*settings[run], *(measured[feature.name] for feature in PAPER_FEATURES)])
         ra.append(part.measured_ra_um)
     inputs = [Input(name, "parameter") for name in PARAMETERS]
@@ -106,7 +106,7 @@ def benchmark_folds(problem: Problem) -> Iterator[Mask]:
         yield from (folds == fold for fold in range(5))
 
 
-def plainly_trained(known: Problem, settings: Settings, values: Floats) -> Floats:
+def plainly_trained(known: Problem, settings: TrainerOptions, values: Floats) -> Floats:
     """The integer network's Ra after one training, with no search for outliers, as in the papers."""
     trainer, rng = choose_trainer(settings, known), np.random.default_rng(settings.seed)
     model, _ = train(allow_logs(known), trainer, rng)

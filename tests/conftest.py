@@ -4,6 +4,7 @@ import pytest
 
 from roughcast.cli import main
 from support import Outcome
+from support.rig import Rig
 
 # Tests run side by side, and thread pools in each would only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -20,3 +21,8 @@ def cli(capsys):
         return Outcome(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def rig():
+    return Rig()

@@ -12,7 +12,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from models import category, feature, parameter, random_model
 from roughcast.device.client import Board
 from roughcast.device.core_board import PICOVOLTS_PER_COUNT, CoreBoard
 from roughcast_codegen.image import build_image
@@ -21,6 +20,7 @@ from roughcast_codegen.native import BUILT, ffi
 from roughcast_codegen.tables import commands, limits, registers, storage
 from roughcast_codegen.tables.features import FEATURE_INDEX
 from support import ROOT
+from support.models import category, feature, parameter, random_model
 
 SOURCES = Path(__file__).parent / "fuzz_targets"
 LONGEST_INPUT = {"console": 4096, "modbus": 1500, "image": limits.MAX_IMAGE_BYTES + 8, "settings": 8192}
@@ -96,7 +96,7 @@ def build(folder, clang="clang", optimise="-O1"):
     """Leaves a program for each target in `folder`, named after it."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "storage.inc").write_text(",".join(map(str, prepared_board().storage)))
-    core = ROOT / "edge" / "core"
+    core = BUILT / "core"
     flags = [
         *(clang, "-g", optimise, "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"),
         *(f"-I{path}" for path in (folder, core, BUILT / "include")),

@@ -8,9 +8,9 @@ Only the flash outlasts a cut, so each update runs once, and each cut starts fro
 from collections import Counter
 from itertools import islice, pairwise
 
-from emulator import CONVERTERS, Pico
-from emulator.rig import commissioned, connect, full_model
 from roughcast_codegen.image import build_image
+from support.emulator import CONVERTERS, Pico
+from support.emulator.rig import commissioned, connect, full_model
 
 SHARES = (0.001, 0.5, 0.999, 1)  # of its bits that an operation has changed when the power fails
 

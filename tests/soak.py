@@ -13,10 +13,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from roughcast.core.meter import Meter
+from roughcast.core.features import FeatureExtractor
 from roughcast.core.network import IntegerNetwork
 from roughcast.core.reading import Reading
-from roughcast.data.grinding import LEVELS, Grinder
 from roughcast.device import link
 from roughcast.device.client import Board
 from roughcast.device.core_board import CoreBoard
@@ -25,6 +24,7 @@ from roughcast.device.simulation import damaged
 from roughcast.device.simulator import CONVERTER_FAULTS
 from roughcast.learn.fit import fit_model
 from roughcast.learn.problem import Problem
+from roughcast.processes.grinder import LEVELS, Grinder
 from roughcast_codegen.image import build_image
 from roughcast_codegen.model import Input
 
@@ -40,11 +40,11 @@ def draw_parameters(random):
 
 def train(random, parts=120):
     grinder = Grinder(int(random.integers(2**32)), RATE)
-    meter, rows, ra = Meter(RATE, grinder.calibration), [], []
+    extractor, rows, ra = FeatureExtractor(RATE, grinder.calibration), [], []
     for _ in range(parts):
         parameters = draw_parameters(random)
         part = grinder.grind(parameters)
-        [found] = [found for found in meter.push(part.frames) if found.final]
+        [found] = [found for found in extractor.push(part.frames) if found.final]
         rows.append([*parameters.values(), *(found.features[name] for name in FEATURES)])
         ra.append(part.measured_ra_um)
     inputs = (

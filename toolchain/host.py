@@ -38,4 +38,6 @@ def build() -> None:
             write_atomically(BUILT / product.name, product.read_bytes())
     # `generate --target c` hands the sources on.
     shutil.rmtree(BUILT / "core", ignore_errors=True)
-    shutil.copytree(zig.CORE, BUILT / "core", dirs_exist_ok=True)
+    (BUILT / "core").mkdir()
+    for source in zig.CORE.rglob("*.[ch]"):
+        shutil.copy(source, BUILT / "core")

@@ -8,11 +8,12 @@ from toolchain import BUILT, EDGE
 
 CORE = EDGE / "core"
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic")
-INCLUDES = (f"-I{CORE}", f"-I{BUILT / 'include'}")
+# A generated folder has the whole core in one place, so includes name no folder.
+INCLUDES = tuple(f"-I{folder}" for folder in (CORE, *sorted(CORE.glob("*/")), BUILT / "include"))
 
 
 def core_sources() -> list[Path]:
-    return sorted(CORE.glob("*.c"))
+    return sorted(CORE.rglob("*.c"))
 
 
 def arm(cpu: str = "cortex_m0plus") -> tuple[str, ...]:

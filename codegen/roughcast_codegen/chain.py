@@ -1,4 +1,4 @@
-"""Designs the signal chain for a board's sample rate. edge/core/rc_chain.h says what each number is for."""
+"""Designs the signal chain for a sample rate. rc_chain.h says what each number is for."""
 
 from collections.abc import Collection
 from functools import lru_cache
@@ -16,9 +16,9 @@ from roughcast_codegen.tables.limits import RATES
 
 CUTOFFS_HZ = (100, 1000)
 MIDDLE_RATES = (2000, 5000)
-MOST_SAMPLES_A_CYCLE = 25  # of the cutoff, at the middle rate: past this the coefficients are too coarse
+MAX_SAMPLES_A_CYCLE = 25  # of the cutoff, at the middle rate: past this the coefficients are too coarse
 PART_GAPS_S = (0.1, 3600)
-LEAST_PASS_S, LEAST_PASS_WITH_SHARES_S = 0.5, 1.0
+MIN_PASS_S, MIN_PASS_WITH_SHARES_S = 0.5, 1.0
 SHARES = {"band_share", "low_share"}
 SLOW_POLES = (0, 0.6875, 0.9375)
 FITTING_STEPS = 10
@@ -121,7 +121,7 @@ def _edge_weights(rate: int, cutoff_hz: float) -> Floats:
 def _filters(rate: int, cutoff_hz: float) -> dict[str, Any]:
     choices = [bits for bits in range(3) if MIDDLE_RATES[0] <= rate >> bits <= MIDDLE_RATES[1]]
     bits = max((bits for bits in choices if rate >> bits >= 5 * cutoff_hz), default=choices[0])
-    if cutoff_hz < (least := (rate >> bits) // MOST_SAMPLES_A_CYCLE):
+    if cutoff_hz < (least := (rate >> bits) // MAX_SAMPLES_A_CYCLE):
         raise InputError(f"at {rate} Hz the low-pass cutoff must be at least {least} Hz, not {cutoff_hz:g}")
     energy = _EnergyFit(rate, 1 << bits, cutoff_hz)
     variance, moment, _ = energy.fit(energy.shape)
@@ -177,7 +177,7 @@ def design_chain(chain: Chain, rate: int, features: Collection[str]) -> Any:
 
     design.part_gap = round(chain.part_gap_s * rate / design.slice_frames)
     design.spark_outs = [min(max(count, 0), 2**16 - 1) for count in chain.spark_outs or (0, 2**16)]
-    design.least_frames = round(rate * (LEAST_PASS_WITH_SHARES_S if SHARES & set(features) else LEAST_PASS_S))
+    design.least_frames = round(rate * (MIN_PASS_WITH_SHARES_S if SHARES & set(features) else MIN_PASS_S))
     design.usual_frames = _unsigned((chain.shortest_pass_s or 0) * rate / 2)
     design.trained_noise = _unsigned((chain.noise_n or 0) * 10 ** FEATURES[0].decimals)
     return design

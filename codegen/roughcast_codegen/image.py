@@ -1,4 +1,4 @@
-"""Packs a model into the image that edge/core/rc_image.h defines."""
+"""Packs a model into the image that edge/core/model/rc_image.h defines."""
 
 import math
 import struct

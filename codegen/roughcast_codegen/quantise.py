@@ -1,4 +1,4 @@
-"""Chooses the fixed-point scale of each input. The formats are those of edge/core/rc_image.h."""
+"""Chooses the fixed-point scale of each input. The formats are those of edge/core/model/rc_image.h."""
 
 import math
 

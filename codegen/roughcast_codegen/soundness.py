@@ -7,8 +7,8 @@ from roughcast_codegen.model import Input, Model
 from roughcast_codegen.tables.features import FEATURE_INDEX
 from roughcast_codegen.tables.limits import MAX_HIDDEN, MAX_INPUTS, MAX_NAME_BYTES, RA_DECIMALS
 
-LEAST_RA_UM = 10.0**-RA_DECIMALS
-MOST_RA_UM = 20_000.0
+MIN_RA_UM = 10.0**-RA_DECIMALS
+MAX_RA_UM = 20_000.0
 
 
 def _require(holds: bool, otherwise: str) -> None:
@@ -47,8 +47,8 @@ def check_model(model: Model) -> None:
         "the model's weights do not match its inputs",
     )
     _require(
-        LEAST_RA_UM <= model.ra_range[0] <= model.ra_range[1] <= MOST_RA_UM,
-        f"Ra must be between {LEAST_RA_UM:g} and {MOST_RA_UM:g} um",
+        MIN_RA_UM <= model.ra_range[0] <= model.ra_range[1] <= MAX_RA_UM,
+        f"Ra must be between {MIN_RA_UM:g} and {MAX_RA_UM:g} um",
     )
     _require(0 <= model.interval[0] <= model.interval[1], "the model's interval is reversed")
     _require(novelty.bound >= 0, "the model's novelty bound is negative")

@@ -9,9 +9,9 @@ from roughcast_codegen.model import Input, Model, Network, Novelty
 from roughcast_codegen.native import lib
 from roughcast_codegen.quantise import shift_for
 
-MOST_RA_ERROR = 0.0015
-MOST_NOVELTY_ERROR = 0.01  # of the bound
-LEAST_SHIFT = 8  # with fewer fraction bits, rounding a weight would show in Ra
+MAX_RA_ERROR = 0.0015
+MAX_NOVELTY_ERROR = 0.01  # of the bound
+MIN_SHIFT = 8  # with fewer fraction bits, rounding a weight would show in Ra
 SHORT_BITS = 15
 STEEPEST_SIGMOID = 0.25
 
@@ -85,13 +85,13 @@ def _is_close(model: Model, short: Weights, exact: Sequence[FloatRows]) -> bool:
     linear = abs(network.span) / model.ra_range[0]
     slope = {"exp": math.log(2), "linear": linear, "sigmoid": STEEPEST_SIGMOID * linear}[network.output]
     distance = math.hypot(*short.novelty.errors(novelty, columns))
-    return error * slope <= MOST_RA_ERROR and distance <= MOST_NOVELTY_ERROR * model.novelty.bound
+    return error * slope <= MAX_RA_ERROR and distance <= MAX_NOVELTY_ERROR * model.novelty.bound
 
 
 def quantise_weights(model: Model) -> Weights:
     exact = (_hidden_rows(model.network), _output_rows(model.network), _novelty_rows(model.novelty))
     for name, rows in zip(Weights._fields, exact, strict=False):
-        if not all(abs(number) < 2 ** (lib.RC_WEIGHT_BITS - LEAST_SHIFT) for row in rows for number in row):
+        if not all(abs(number) < 2 ** (lib.RC_WEIGHT_BITS - MIN_SHIFT) for row in rows for number in row):
             raise InputError(f"the {name} weights are too large for a board; train again with a lower rate")
 
     def rounded(bits: int) -> Weights:

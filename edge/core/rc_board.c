@@ -1,11 +1,11 @@
 #include "rc_board.h"
 
+#include "rc_config.h"
 #include "rc_console.h"
+#include "rc_line_writer.h"
 #include "rc_modbus.h"
-#include "rc_outbox.h"
 #include "rc_report.h"
-#include "rc_settings.h"
-#include "rc_station.h"
+#include "rc_supervisor.h"
 #include "rc_transfer.h"
 #include "rc_update.h"
 
@@ -22,11 +22,11 @@ void rc_board_init(rc_board *board, const rc_shell *shell) {
     board->store.storage = shell->storage;
     board->console.baud = board->console.next_baud = RC_CONSOLE_BAUD;
     board->gate = RC_CONTROL_AUTOMATIC;
-    rc_settings_load(&board->settings, &board->store, &board->shell);
+    rc_config_load(&board->settings, &board->store, &board->shell);
     board->gauge.job.ra_min = board->settings.ra_min;
     board->gauge.job.ra_max = board->settings.ra_max;
-    rc_station_load_model(board);
-    rc_station_restart(board);
+    rc_supervisor_load_model(board);
+    rc_supervisor_restart(board);
     rc_report_status(board);
 }
 
@@ -35,7 +35,7 @@ void rc_board_push(rc_board *board, const int16_t *frames, uint32_t count) {
         rc_transfer_capture(board, frames, count);
     }
     board->frames += count;
-    rc_station_push(board, frames, count);
+    rc_supervisor_push(board, frames, count);
 }
 
 void rc_board_fault(rc_board *board, uint32_t flags, uint32_t lost_frames) {
@@ -43,18 +43,18 @@ void rc_board_fault(rc_board *board, uint32_t flags, uint32_t lost_frames) {
         rc_transfer_gap(board, flags, lost_frames);
     }
     board->frames += lost_frames;
-    rc_station_fault(board, flags, lost_frames);
+    rc_supervisor_fault(board, flags, lost_frames);
     rc_report_changes(board);
 }
 
 static void follow_pin(rc_board *board, uint32_t pin) {
     bool active = (board->pins ^= pin) & pin;
     if (pin == RC_PIN_GATE) {
-        rc_station_gate(board, active ? RC_CONTROL_GATE_OPEN : RC_CONTROL_GATE_CLOSE);
+        rc_supervisor_gate(board, active ? RC_CONTROL_GATE_OPEN : RC_CONTROL_GATE_CLOSE);
     } else if (pin == RC_PIN_INHIBIT) {
-        rc_station_follow_inhibit(board);
+        rc_supervisor_follow_inhibit(board);
     } else if (active) {
-        rc_station_dressed(board, 0);
+        rc_supervisor_dressed(board, 0);
     }
 }
 
@@ -86,7 +86,7 @@ void rc_board_tick(rc_board *board, uint32_t microseconds, uint32_t pins) {
 }
 
 uint32_t rc_board_pins(const rc_board *board) {
-    const rc_reading *reading = rc_station_current(board);
+    const rc_reading *reading = rc_supervisor_current(board);
     if (!reading || reading->estimate.ra == RC_NO_RA) {
         return 0;
     }
@@ -107,7 +107,7 @@ uint32_t rc_board_transmit(rc_board *board, rc_port port, uint8_t *bytes, uint32
     if (port != RC_PORT_CONSOLE) {
         return rc_modbus_transmit(board, bytes, room);
     }
-    uint32_t count = rc_outbox_take(&board->outbox, bytes, room);
+    uint32_t count = rc_line_writer_take(&board->outbox, bytes, room);
     if (board->outbox.taken == board->outbox.whole) {
         board->console.baud = board->console.next_baud;
     }
@@ -136,13 +136,13 @@ void rc_board_stored(rc_board *board) {
 }
 
 void rc_board_new_stream(rc_board *board, const rc_calibration *calibration) {
-    rc_station_control(board, RC_CONTROL_FINISH);
+    rc_supervisor_control(board, RC_CONTROL_FINISH);
     board->settings.calibration = *calibration;
-    rc_station_restart(board);
+    rc_supervisor_restart(board);
     board->gauge_origin = 0;
 }
 
 void rc_board_say(rc_board *board, const char *text) {
-    rc_outbox_begin(&board->outbox, text);
-    rc_outbox_end(&board->outbox);
+    rc_line_writer_begin(&board->outbox, text);
+    rc_line_writer_end(&board->outbox);
 }

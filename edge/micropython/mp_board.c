@@ -1,6 +1,6 @@
 /* A Pico's board, for main.py, which adds USB and files. Python can pass three words to each mp_ function. */
 #include "rp_chip.h"
-#include "rp_station.h"
+#include "rp_io.h"
 
 #define RING_LOG2 14 /* 0.09 s of an AD7606 at 10 kHz, 0.1 s of an ADS131M04 at 8 kHz */
 #define RING_BYTES (1u << RING_LOG2)
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     rc_board board;
-    rp_station station;
+    rp_io station;
     bool started;
     uint8_t *storage;
     uint16_t around_ring[RING_BYTES]; /* the heap aligns nothing this far: the ring is the aligned half */
@@ -36,7 +36,7 @@ void mp_erase(uint8_t *bytes, uint32_t count) {
 
 void mp_start(mp_board *state, uint8_t *storage, const mp_setup *given) {
     const uint32_t *dma = given->dma;
-    const rp_station_setup setup = {
+    const rp_io_setup setup = {
         .sampler = {.frontend = given->frontend,
                     .rate = given->rate,
                     .sys_hz = given->sys_hz,
@@ -47,9 +47,9 @@ void mp_start(mp_board *state, uint8_t *storage, const mp_setup *given) {
         .aux_dma = {dma[3], dma[4]},
     };
     rc_shell shell = {.board = "micropython", .boot_id = given->boot_id, .storage = storage};
-    rp_station_describe(&setup, &shell);
+    rp_io_describe(&setup, &shell);
     rc_board_init(&state->board, &shell);
-    rp_station_start(&state->station, &setup, &state->board);
+    rp_io_start(&state->station, &setup, &state->board);
     state->storage = storage;
     state->started = true;
 }
@@ -57,7 +57,7 @@ void mp_start(mp_board *state, uint8_t *storage, const mp_setup *given) {
 /* Leaves the chip fit for the REPL: no DMA into the heap, no verdict on the pins, and no watchdog. */
 void mp_stop(mp_board *state) {
     if (state->started) {
-        rp_station_stop(&state->station);
+        rp_io_stop(&state->station);
     }
     state->started = false;
     RP_CLEAR_BITS(WATCHDOG_CONTROL) = WATCHDOG_ENABLE;
@@ -65,7 +65,7 @@ void mp_stop(mp_board *state) {
 
 /* True while the board holds the RS-485 line, which only a further call lets go of. */
 uint32_t mp_serve(mp_board *state) {
-    rp_station_serve(&state->station, &state->board);
+    rp_io_serve(&state->station, &state->board);
     return state->station.aux.sending;
 }
 

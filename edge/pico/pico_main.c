@@ -1,6 +1,6 @@
 /* The loop: wake, serve the converter, the ports and the flash, sleep. */
 #include "pico.h"
-#include "rp_station.h"
+#include "rp_io.h"
 
 #define RING_LOG2 15 /* DMA's largest: about 0.2 s of either converter at its usual rate */
 #define FASTEST_BAUD 3000000u
@@ -10,12 +10,12 @@ __attribute__((section(".config"))) static const volatile uint32_t config[2];
 
 __attribute__((aligned(1u << RING_LOG2))) static volatile uint16_t ring[(1u << RING_LOG2) / 2];
 static rc_board board;
-static rp_station station;
+static rp_io station;
 static rp_uart console;
 
 static void start(void) {
     static const uint32_t console_dma[RP_UART_DMA_CHANNELS] = {5, 6};
-    const rp_station_setup setup = {
+    const rp_io_setup setup = {
         .sampler = {.frontend = config[0],
                     .rate = config[1],
                     .sys_hz = PICO_HZ,
@@ -32,17 +32,17 @@ static void start(void) {
         .fastest_baud = FASTEST_BAUD,
         .storage = (const uint8_t *)(PICO_FLASH_ADDRESS + PICO_STORAGE_OFFSET),
     };
-    rp_station_describe(&setup, &shell);
+    rp_io_describe(&setup, &shell);
     rc_board_init(&board, &shell);
     rp_uart_open(&console, &board, RC_PORT_CONSOLE, PICO_HZ, console_dma);
-    rp_station_start(&station, &setup, &board);
+    rp_io_start(&station, &setup, &board);
 }
 
 void pico_main(void) {
     start();
     for (;;) {
         pico_feed_watchdog();
-        rp_station_serve(&station, &board);
+        rp_io_serve(&station, &board);
         rp_uart_serve(&console, &board);
         /* One request a turn, and none while a stall would keep hold of the RS-485 line. */
         const rc_storage_request *request = rc_board_storage(&board);

@@ -20,7 +20,7 @@
 #define SPI_DMA_BOTH_WAYS 3u
 
 /* Half of what either converter allows, for the sake of jumper wires. */
-#define SPI_MOST_HZ 8000000u
+#define SPI_MAX_HZ 8000000u
 
 #define PWM_DIVIDER(pin) (RP_PWM_CONTROL(pin) + 0x04)
 #define PWM_COUNTER(pin) (RP_PWM_CONTROL(pin) + 0x08)
@@ -58,7 +58,7 @@ void rp_stream_pwm(uint32_t pin, uint32_t control, uint32_t top) {
 }
 
 void rp_spi_open(const rp_sampler *sampler, uint32_t mode) {
-    const uint32_t divider = (sampler->setup.peri_hz - 1) / (2 * SPI_MOST_HZ);
+    const uint32_t divider = (sampler->setup.peri_hz - 1) / (2 * SPI_MAX_HZ);
     rp_reset(RP_BLOCK_SPI0);
     RP_REG(SPI_PRESCALE) = 2;
     RP_REG(SPI_FORMAT) = divider << 8 | mode | SPI_16_BITS;

@@ -16,7 +16,7 @@ static void use(bool grind) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    rc_settings settings = {0};
+    rc_stored_config settings = {0};
     memcpy(&settings, data, size < sizeof settings ? size : sizeof settings);
     shell_restore();
     shell_fill_slot(RC_SETTINGS_OFFSET, &settings, sizeof settings);

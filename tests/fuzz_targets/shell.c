@@ -8,7 +8,7 @@
 #include "rc_math.h"
 
 #define CHANNELS 3
-#define MOST_FRAMES 2000
+#define MAX_FRAMES 2000
 #define LONGEST_LINE 4096
 
 rc_board board;
@@ -46,15 +46,15 @@ static void perform(const rc_storage_request *request) {
 }
 
 static void serve(void) {
-    static char said[RC_OUTBOX_BYTES + 1];
+    static char said[RC_LINE_WRITER_BYTES + 1];
     for (const rc_storage_request *request; (request = rc_board_storage(&board)); rc_board_stored(&board)) {
         perform(request);
     }
-    said[rc_board_transmit(&board, RC_PORT_CONSOLE, (uint8_t *)said, RC_OUTBOX_BYTES)] = '\0';
+    said[rc_board_transmit(&board, RC_PORT_CONSOLE, (uint8_t *)said, RC_LINE_WRITER_BYTES)] = '\0';
     for (const char *line = said; *line != '\0'; line = strchr(line, '\n') + 1) {
         check_line(line, (size_t)(strchr(line, '\n') + 1 - line));
     }
-    replies += rc_board_transmit(&board, RC_PORT_AUX, (uint8_t *)said, RC_OUTBOX_BYTES) > 0;
+    replies += rc_board_transmit(&board, RC_PORT_AUX, (uint8_t *)said, RC_LINE_WRITER_BYTES) > 0;
     if (rc_board_pins(&board) & RC_PIN_OK) {
         const rc_reading *last = &board.history[board.gauge.passes % RC_HISTORY].reading;
         assert(!board.gauge.started && !board.faults && last->estimate.flags == 0 && last->estimate.ra > 0);
@@ -114,8 +114,8 @@ void shell_modbus(const uint8_t *frame, size_t count) {
 }
 
 void shell_frames(uint32_t tenths, int32_t level, int32_t swing) {
-    static int16_t frames[MOST_FRAMES * CHANNELS];
-    uint32_t count = (uint32_t)rc_clamp(board.shell.rate / 10, 1, MOST_FRAMES);
+    static int16_t frames[MAX_FRAMES * CHANNELS];
+    uint32_t count = (uint32_t)rc_clamp(board.shell.rate / 10, 1, MAX_FRAMES);
     for (uint32_t i = 0; i < count * CHANNELS; i++) {
         frames[i] =
             (int16_t)rc_clamp(level + (i & 256 ? swing : -swing) + (int32_t)(i % 5), INT16_MIN, INT16_MAX);

@@ -33,9 +33,9 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Show which inputs move Ra: main effects, interactions, ANOVA and a regression."""
+    from roughcast.api.analyze import SIGNIFICANT, study_table
     from roughcast.learn.dataset.choices import Choices
     from roughcast.report.account import reading_of
-    from roughcast.report.study import SIGNIFICANT, study_table
 
     page = output or Path(f"{table.stem}-analysis.html")
     study = study_table(table, page, Choices(target, inputs), without_outliers)

@@ -50,8 +50,8 @@ def command(
         loads_to_test,
         print_results,
     )
-    from roughcast.device.calibration import MOST_TEST_ERROR, Bench
     from roughcast.device.client import Board
+    from roughcast.experiment.calibration import MAX_TEST_ERROR, Bench
 
     channels = {"normal": normal, "tangential": tangential, "axial": axial}
     request = Request.parse(newtons_per_volt, mv_per_v, capacity, excitation, weight, channels, test)
@@ -80,6 +80,6 @@ def command(
             "its sign is wrong" if failed[0].measured_n < 0 else "check the scale, the channel and the load"
         )
         kept = "" if request.only_tests else ", so nothing was stored"
-        raise DeviceError(f"the {failed[0].axis} test is more than {MOST_TEST_ERROR:.0%} out{kept}: {advice}")
+        raise DeviceError(f"the {failed[0].axis} test is more than {MAX_TEST_ERROR:.0%} out{kept}: {advice}")
     if not tests:
         note("It is untested. With a known weight, run `roughcast calibrate PORT --test 2kg`.")

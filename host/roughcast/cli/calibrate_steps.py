@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from roughcast.cli.output import note, print_table, say
 from roughcast.cli.prompts import ask, can_ask, choose
 from roughcast.data.cells import parse_number
-from roughcast.device.calibration import Axis, Bench, Loader, LoadTest, parse_load
 from roughcast.device.client import SIMULATOR
 from roughcast.device.messages import Info
-from roughcast.device.sampling import FULL_SCALE, stored_calibration
+from roughcast.experiment.calibration import Axis, Bench, Loader, LoadTest, parse_load
+from roughcast.experiment.sampling import FULL_SCALE, stored_calibration
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.tables.features import AXES
 

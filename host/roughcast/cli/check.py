@@ -9,7 +9,7 @@ from roughcast.cli.output import note, print_json, print_table, say
 from roughcast_codegen.errors import DeviceError
 
 if TYPE_CHECKING:
-    from roughcast.device.health import Channel
+    from roughcast.experiment.health import Channel
 
 
 def command(
@@ -20,8 +20,8 @@ def command(
 ) -> None:
     """Test the sensor, its wiring and the sample rate. Keep the tool clear of the part."""
     from roughcast.device.client import Board
-    from roughcast.device.health import describe_channels, find_problems
-    from roughcast.device.sampling import take_sample
+    from roughcast.experiment.health import describe_channels, find_problems
+    from roughcast.experiment.sampling import take_sample
 
     with Board(port, timeout) as board:
         board.operate("hold")
@@ -55,7 +55,7 @@ def command(
 
 def _row(channel: "Channel", volts_per_count: float) -> list[object]:
     """In newtons once the channel is calibrated."""
-    from roughcast.device.sampling import FULL_SCALE
+    from roughcast.experiment.sampling import FULL_SCALE
 
     scale, unit = (
         (abs(channel.newtons_per_count), "N") if channel.newtons_per_count else (1e3 * volts_per_count, "mV")

@@ -36,9 +36,9 @@ def command(
 ) -> None:
     """Store recipes, limits and the second port's set-up on a board. With no options, show them."""
     from roughcast.device.client import Board
-    from roughcast.device.orders import LIMITS
+    from roughcast.device.job_arguments import LIMITS
 
-    given = options.parse_settings(settings)
+    given = options.parse_set_options(settings)
     if recipe is None and delete:
         raise InputError("--delete needs --recipe N")
     if recipe is not None and bool(given) == delete:

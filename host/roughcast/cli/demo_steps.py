@@ -8,19 +8,19 @@ from textwrap import fill
 
 from roughcast.cli.output import note, print_json, progress, say
 from roughcast.core.reading import format_ra
-from roughcast.data.grinding import PARAMETERS
-from roughcast.data.grinding_campaign import write_campaign
 from roughcast.data.passes import find_passes
 from roughcast.data.recordings import open_recording
 from roughcast.device.client import Board
 from roughcast.device.simulator import SimulatedBoard
+from roughcast.experiment.campaign import write_campaign
+from roughcast.processes.grinder import PARAMETERS
 from roughcast_codegen.files import write_atomically
 from roughcast_codegen.model import Model
 from roughcast_codegen.targets import c, pico
 
 SPEED = 8  # times real time
 RA_MAX_UM = 1.2
-# Settings that the campaign never ran, all but the last inside its range.
+# SetOption that the campaign never ran, all but the last inside its range.
 LIVE_SETTINGS = (
     (4000, 150, 60),
     (3000, 200, 80),
@@ -86,8 +86,8 @@ class Demo:
         path = table.with_suffix(".json")
         self._step(title, f"train {table.name} -o {path.name}")
         with progress("Training") as advance:
+            from roughcast.api.train import train_and_report
             from roughcast.report import account
-            from roughcast.report.training import train_and_report
 
             trained = train_and_report(table, path, progress=advance)
         lines = (account.verdict(trained.fit), *account.findings(trained.fit, trained.dataset))

@@ -12,7 +12,7 @@ from roughcast_codegen.tables.features import FEATURES
 from roughcast_codegen.tables.flags import FLAGS
 
 if TYPE_CHECKING:
-    from roughcast.core.meter import Pass
+    from roughcast.core.features import Pass
 
 Zero = Annotated[
     str | None,

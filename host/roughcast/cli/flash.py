@@ -12,8 +12,8 @@ from roughcast.cli.output import note, print_json, progress, say
 from roughcast_codegen.errors import InputError
 
 if TYPE_CHECKING:
-    from roughcast.device.flash import Flashed
-    from roughcast.device.flash_finder import Candidate
+    from roughcast.device.flash.finder import Candidate
+    from roughcast.device.flash.flasher import Flashed
 
 KEPT = "By default what the board has, or else "
 
@@ -69,7 +69,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Find the board, install the firmware and a model, and check its integers against this computer's."""
-    from roughcast.device.flash import Flasher
+    from roughcast.device.flash.flasher import Flasher
     from roughcast_codegen.model_file import load_model
 
     model = None if model_file is None else load_model(model_file)

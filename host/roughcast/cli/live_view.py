@@ -9,7 +9,7 @@ from rich.text import Text
 
 from roughcast.cli.output import printable
 from roughcast.core.reading import Reading, format_ra
-from roughcast.device.monitor.state import Screen, View
+from roughcast.production.state import Screen, View
 
 # Three dots wide and five high, row by row.
 GLYPHS = {

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from roughcast.cli.options import TIMEOUT_S, Json, Port, Settings, Timeout, parse_settings
+from roughcast.cli.options import TIMEOUT_S, Json, Port, SetOption, Timeout, parse_set_options
 from roughcast.cli.output import note, print_json, say
 from roughcast_codegen.errors import InputError
 
@@ -17,7 +17,7 @@ LOOPBACK = "127.0.0.1:8080"
 
 def command(
     port: Port,
-    settings: Settings = None,
+    settings: SetOption = None,
     count: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Stop after N finished passes.")
     ] = None,
@@ -41,10 +41,10 @@ def command(
     json: Json = False,
 ) -> None:
     """Show a board's readings as they come, and pass them on."""
-    from roughcast.device.monitor.state import Entry, Outlet
-    from roughcast.device.monitor.watcher import Watcher
+    from roughcast.production.state import Entry, Outlet
+    from roughcast.production.watcher import Watcher
 
-    job = parse_settings(settings)
+    job = parse_set_options(settings)
     if mqtt_ca and not mqtt:
         raise InputError("--mqtt-ca needs --mqtt")
     live = sys.stdout.isatty() and not json
@@ -59,17 +59,17 @@ def command(
 
         resume = None
         if log:
-            from roughcast.device.monitor.log import Log
+            from roughcast.production.log import Log
 
             add(logger := Log(log))
             resume = logger.resume
         if web or web_listen:
-            from roughcast.device.monitor.web import OperatorPage
+            from roughcast.production.web import OperatorPage
 
             add(page := OperatorPage(web_listen or LOOPBACK))
             note(f"The operator's page is at {page.url}")
         if mqtt:
-            from roughcast.device.monitor.mqtt import Publisher
+            from roughcast.production.mqtt import Publisher
 
             add(publisher := Publisher(mqtt, mqtt_ca, port, note))
             note(f"Publishing to {publisher.topic}/reading and {publisher.topic}/status")

@@ -33,13 +33,13 @@ Span = Annotated[
         metavar="FROM:TO", help="Take these seconds from the first sample as one steady cut, unzeroed."
     ),
 ]
-Settings = Annotated[
+SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A process parameter, or ra_min, ra_max or part."),
 ]
 
 
-def parse_settings(settings: list[str] | None) -> dict[str, str]:
+def parse_set_options(settings: list[str] | None) -> dict[str, str]:
     pairs = {}
     for setting in settings or []:
         # The first "=" divides them, unless it starts the name or stands in its brackets.

@@ -9,7 +9,7 @@ from roughcast.cli.prompts import ask, can_ask
 from roughcast_codegen.errors import InputError
 
 if TYPE_CHECKING:
-    from roughcast.data.design import Factor
+    from roughcast.experiment.design import Factor
 
 FEW_RUNS = 20
 
@@ -32,8 +32,8 @@ def command(
     json: Json = False,
 ) -> None:
     """Write a randomised run sheet for `record`."""
-    from roughcast.data.design import plan_runs, spell_level
-    from roughcast.data.sheet import check_is_new, create_sheet, recording_name
+    from roughcast.experiment.design import plan_runs, spell_level
+    from roughcast.experiment.sheet import check_is_new, create_sheet, recording_name
 
     check_is_new(sheet)
     factors = [_factor(text) for text in factor] if factor else _ask_factors()
@@ -55,7 +55,7 @@ def command(
 
 
 def _factor(text: str) -> "Factor":
-    from roughcast.data.design import parse_factor
+    from roughcast.experiment.design import parse_factor
     from roughcast.learn.dataset.names import role_of
 
     factor = parse_factor(text)

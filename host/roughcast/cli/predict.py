@@ -12,9 +12,9 @@ from roughcast.cli.options import (
     Normal,
     Rate,
     Scale,
-    Settings,
+    SetOption,
     Tangential,
-    parse_settings,
+    parse_set_options,
 )
 from roughcast.cli.output import print_json, print_table, progress
 
@@ -22,7 +22,7 @@ from roughcast.cli.output import print_json, print_table, progress
 def command(
     model_file: ModelFile,
     table: Annotated[Path | None, typer.Argument(metavar="TABLE", help="Inputs, a row for each Ra.")] = None,
-    settings: Settings = None,
+    settings: SetOption = None,
     normal: Normal = None,
     tangential: Tangential = None,
     axial: Axial = None,
@@ -34,11 +34,11 @@ def command(
     from roughcast.core.network import IntegerNetwork
     from roughcast.core.reading import format_ra
     from roughcast.data.channels import Roles
-    from roughcast.data.settings import limits_of
+    from roughcast.data.job_values import limits_of
     from roughcast.learn.dataset.queries import values_for
     from roughcast_codegen.model_file import load_model
 
-    model, given = load_model(model_file), parse_settings(settings)
+    model, given = load_model(model_file), parse_set_options(settings)
     job = limits_of(model, given)
     with progress("Reading") as advance:
         queries = values_for(model, table, given, Roles(normal, tangential, axial), rate, scale, advance)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from roughcast.cli.options import Json, ModelFile, Settings, parse_settings
+from roughcast.cli.options import Json, ModelFile, SetOption, parse_set_options
 from roughcast.cli.output import note, print_json, print_table, say
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.tables.limits import RA_DECIMALS
@@ -23,15 +23,15 @@ def command(
             help="The input to raise; repeat it for a product. [default: the removal rate]",
         ),
     ] = None,
-    settings: Settings = None,
+    settings: SetOption = None,
     json: Json = False,
 ) -> None:
     """Find the most productive settings that meet a limit on Ra. --set holds an input fixed."""
-    from roughcast.data.settings import limits_of, settings_of
+    from roughcast.data.job_values import limits_of, settings_of
     from roughcast.learn.recommend import recommend
     from roughcast_codegen.model_file import load_model
 
-    model, given = load_model(model_file), parse_settings(settings)
+    model, given = load_model(model_file), parse_set_options(settings)
     fixed = settings_of(model, given)
     try:
         job = limits_of(model, given | {"ra_max": max_ra})

@@ -31,7 +31,7 @@ def command(
     from roughcast.cli.prompts import can_ask
     from roughcast.cli.record_session import Session
     from roughcast.device.client import Board
-    from roughcast.learn.run_sheet import RunSheet
+    from roughcast.experiment.run_sheet import RunSheet
 
     chain = make_chain(strokes=strokes, part_gap=part_gap)
     session = Session(

@@ -9,16 +9,16 @@ import numpy as np
 from roughcast.cli.output import note, print_json, say
 from roughcast.cli.prompts import choose
 from roughcast.data.capture import Notes
-from roughcast.data.design import spell_level
 from roughcast.device.client import SIMULATOR, Board
-from roughcast.device.recorder import REASONS, Take, record_pass
-from roughcast.device.sampling import stored_calibration
-from roughcast.learn.run_sheet import Run, RunSheet
+from roughcast.experiment.design import spell_level
+from roughcast.experiment.recorder import REASONS, Take, record_pass
+from roughcast.experiment.run_sheet import Run, RunSheet
+from roughcast.experiment.sampling import stored_calibration
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.model import Chain
 from roughcast_codegen.tables.features import FEATURES
 
-MOST_TRIES = 3  # of one run, when nobody is there to put things right
+MAX_TRIES = 3  # of one run, when nobody is there to put things right
 PLOT_COLUMNS, PLOT_ROWS = 64, 6
 
 
@@ -63,7 +63,7 @@ class Session:
             elif self._grind(board, run):
                 saved, tries, self.last = saved + 1, 0, run.number
                 self.queue = self.queue[1:]
-            elif (tries := tries + 1) == MOST_TRIES and not self.asking:
+            elif (tries := tries + 1) == MAX_TRIES and not self.asking:
                 raise DeviceError(
                     f"run {run.number} was rejected {tries} times: put that right, and run this again"
                 )

@@ -25,19 +25,19 @@ def command(
     rate: options.Rate = None,
     scale: options.Scale = None,
     span: options.Span = None,
-    settings: options.Settings = None,
+    settings: options.SetOption = None,
     port: Annotated[str | None, typer.Option("--port", metavar="PORT", help="Play it on this board.")] = None,
     timeout: options.Timeout = options.TIMEOUT_S,
     json: options.Json = False,
 ) -> None:
     """Run a recording through the core, and print the readings that a board would give."""
+    from roughcast.data.job_values import job_of, with_recorded
     from roughcast.data.passes import parse_span
     from roughcast.data.recordings import Roles, open_recording
-    from roughcast.data.settings import job_of, with_recorded
     from roughcast_codegen.image import check_deployable
     from roughcast_codegen.model_file import load_model
 
-    model, given = load_model(model_file), options.parse_settings(settings)
+    model, given = load_model(model_file), options.parse_set_options(settings)
     check_deployable(model)
     job_of(model, given)  # refuse a bad setting before a long read
     stretch = None if span is None else parse_span(span)
@@ -67,7 +67,7 @@ def _here(
     model: "Model", recording: "Recording", span: "Span | None", given: dict[str, str]
 ) -> list["Reading"]:
     from roughcast.core.gauge import Gauge
-    from roughcast.data.settings import job_of
+    from roughcast.data.job_values import job_of
 
     rate, calibration, blocks = recording.stream(span=span)
     gauge = Gauge(model, rate, calibration, job_of(model, given))

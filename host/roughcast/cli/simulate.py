@@ -29,7 +29,7 @@ def command(
     axial: options.Axial = None,
     rate: options.Rate = None,
     scale: options.Scale = None,
-    settings: options.Settings = None,
+    settings: options.SetOption = None,
     listen: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Use a socket, not a pty. Port 0 is any free one.")
     ] = None,
@@ -54,9 +54,9 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Run a simulated board until stopped. The first line of output is its PORT."""
-    from roughcast.data.grinding_sensor import FAULTS
     from roughcast.data.recordings import Roles, open_recording
     from roughcast.device.simulator import SimulatedBoard, usual_cycle
+    from roughcast.processes.sensor import FAULTS
     from roughcast_codegen.image import check_rate
     from roughcast_codegen.model_file import load_model
 
@@ -77,7 +77,7 @@ def command(
     board = SimulatedBoard(
         model,
         counts,
-        settings=options.parse_settings(settings),
+        settings=options.parse_set_options(settings),
         speed=speed,
         listen=listen,
         modbus=modbus,

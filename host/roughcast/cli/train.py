@@ -9,7 +9,7 @@ from roughcast.cli import chain_options, options, table_options
 from roughcast.cli.output import note, print_json, progress, say
 
 if TYPE_CHECKING:
-    from roughcast.report.training import Trained
+    from roughcast.api.train import Trained
 
 
 def command(
@@ -50,15 +50,15 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Train a model on a table or a run sheet, and write its report."""
+    from roughcast.api.train import train_and_report
     from roughcast.data.recordings import Roles
     from roughcast.learn.dataset.choices import Choices
-    from roughcast.learn.problem import Settings
-    from roughcast.report.training import train_and_report
+    from roughcast.learn.problem import TrainerOptions
 
     chain = chain_options.make_chain(cutoff, band, strokes, part_gap)
     choices = Choices(target, inputs, signals, group, Roles(normal, tangential, axial), rate, scale, chain)
     with progress("Training") as advance:
-        settings = Settings(trainer, hidden, iterations, learning_rate, inertia, seed)
+        settings = TrainerOptions(trainer, hidden, iterations, learning_rate, inertia, seed)
         trained = train_and_report(table, output, choices, settings, advance)
     print_outcome(trained, json)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from roughcast.core.meter import Calibration, Pass, control_code, feed
+from roughcast.core.features import Calibration, Pass, control_code, feed
 from roughcast.core.network import Judged, micrometres
 from roughcast.core.reading import Reading
 from roughcast_codegen.image import OpenImage, build_image

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcast.core.meter import Calibration
+from roughcast.core.features import Calibration
 from roughcast.data.damage import reading
 from roughcast.data.formats.source import BLOCK_FRAMES
 from roughcast.data.limits import check_limit, check_packing, unpacked_size

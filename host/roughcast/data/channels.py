@@ -22,7 +22,7 @@ _FORCE_NAMES = re.compile(r"f[xyznta]|force|normal|tangential|axial")
 _COUNTER_NAMES = re.compile(r"index|sample(s|no|number|index)?|frame|row")
 _LOAD_CELL_NEWTONS = {**NEWTONS, "kg": NEWTONS["kgf"], "lb": NEWTONS["lbf"], "lbs": NEWTONS["lbf"]}
 _NAMED_UNITS = {"mV": r"millivolt|^mv$", "V": r"volt|spannung", "counts": r"^adc|counts"}
-_MOST_VOLTS = 25.0  # force amplifiers and their converters end at 10 V
+_MAX_VOLTS = 25.0  # force amplifiers and their converters end at 10 V
 
 
 class Roles(NamedTuple):
@@ -136,7 +136,7 @@ def newtons_per_unit(source: Source, peaks: dict[int, float], path: Path) -> lis
     units = {column: source.units[column] or _implied_unit(source.names[column]) for column in peaks}
     keys = {column: unit_key(unit) for column, unit in units.items()}
     volts = [peak * VOLTS[keys[column]] for column, peak in peaks.items() if keys[column] in VOLTS]
-    mislabelled = max(volts, default=0) > _MOST_VOLTS
+    mislabelled = max(volts, default=0) > _MAX_VOLTS
     factors = {
         "": 1.0,
         **_LOAD_CELL_NEWTONS,

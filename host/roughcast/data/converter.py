@@ -15,7 +15,7 @@ _TOP = 32000  # the core takes counts near the rails as clipped
 _TOP_BEFORE_RESAMPLING = 24000  # a resampled edge overshoots
 _GLITCH_SAMPLES = 16
 _GLITCH_RATIO = 64
-_LEAST_SATURATED = 10
+_MIN_SATURATED = 10
 _TOP_LEVELS = 8
 
 
@@ -45,7 +45,7 @@ def find_clipping(spool: Spool) -> float:
     at_peak = levels.pop(spool.peak, 0)
     below = [levels[level] for level in sorted(levels)[1 - _TOP_LEVELS :]]
     noisy = len(below) > 2 and repeats - at_peak < 0.8 * (spool.length - at_peak)
-    return spool.peak if noisy and at_peak >= max(_LEAST_SATURATED, 4 * max(below)) else math.inf
+    return spool.peak if noisy and at_peak >= max(_MIN_SATURATED, 4 * max(below)) else math.inf
 
 
 def count_scale(channel: Channel, stretch: range, zero: float, resampled: bool) -> float:

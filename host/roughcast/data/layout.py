@@ -13,7 +13,7 @@ from roughcast.data.units import is_roughness, is_unit, split_unit
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.tables.file_limits import MAX_PREAMBLE_LINES
 
-_MOST_HEADER_ROWS = 4
+_MAX_HEADER_ROWS = 4
 _LONGEST_NAME = 300
 
 
@@ -65,7 +65,7 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     if start < len(rows) and _counts_columns(rows[start], numeric):
         start += 1
     first = last
-    while first > 0 and start - first < _MOST_HEADER_ROWS and _continues(rows[first - 1], rows[first]):
+    while first > 0 and start - first < _MAX_HEADER_ROWS and _continues(rows[first - 1], rows[first]):
         first -= 1
     header = list(rows[first:start])
     return Layout(list(rows[:first]), header, start, numeric, *_name_columns(header))

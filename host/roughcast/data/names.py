@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from roughcast.data.units import split_unit, standard_unit, unit_key
 from roughcast_codegen.errors import InputError
 
-_MOST_LISTED = 30
+_MAX_LISTED = 30
 
 
 def fold(name: str) -> str:
@@ -23,8 +23,8 @@ def stem(name: str) -> str:
 
 def listing(names: Iterable[str]) -> str:
     quoted = [repr(name) for name in names]
-    more = len(quoted) - _MOST_LISTED
-    return ", ".join(quoted[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
+    more = len(quoted) - _MAX_LISTED
+    return ", ".join(quoted[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _same_quantity(spelling: str, word: str, name: str) -> bool:

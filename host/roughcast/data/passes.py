@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughcast.core.meter import Meter, Pass
+from roughcast.core.features import FeatureExtractor, Pass
 from roughcast.data.channels import per_channel
 from roughcast.data.recordings import Progress, Recording, Span
 from roughcast_codegen.errors import InputError
@@ -48,22 +48,22 @@ def find_passes(
         levels = per_channel("zero", str(zero or 0), len(recording.axes), zero_allowed=True)
         span = span or (None if zero is None else (0, recording.seconds))
     rate, calibration, blocks = recording.stream(span=span, zero=levels if span else ())
-    meter, found = Meter(rate, calibration, chain), []
+    extractor, found = FeatureExtractor(rate, calibration, chain), []
     stretch = recording.stretch(span)
     start_s = stretch.start / recording.rate
     if span:
-        meter.control("span")
+        extractor.control("span")
     elif air:
         first, last = (round(seconds * rate) for seconds in air)
-        meter.push(_lead_in(recording.stream()[2], range(first, max(last, first + 1)), _LEAD_IN_S * rate))
+        extractor.push(_lead_in(recording.stream()[2], range(first, max(last, first + 1)), _LEAD_IN_S * rate))
         start_s -= _LEAD_IN_S
     done = 0
     for frames in blocks:
-        found += meter.push(frames)
+        found += extractor.push(frames)
         done += len(frames)
         if progress:
             progress(done / rate / (len(stretch) / recording.rate))
-    found += meter.control("finish")
+    found += extractor.control("finish")
     return [
         replace(
             one,

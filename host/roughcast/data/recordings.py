@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from roughcast.core.meter import MOST_NEWTONS_PER_COUNT, Calibration
+from roughcast.core.features import MAX_NEWTONS_PER_COUNT, Calibration
 from roughcast.data.capture import Counts, Header, Notes, read_frames, read_header
 from roughcast.data.channels import (
     Roles,
@@ -112,7 +112,7 @@ class Recording:
         for place, channel in enumerate(self.channels):
             level = zeros.get(place, 0)
             scale = channel.newtons if self.calibration else count_scale(channel, stretch, level, ratio != 1)
-            if abs(scale) > MOST_NEWTONS_PER_COUNT:
+            if abs(scale) > MAX_NEWTONS_PER_COUNT:
                 peak = abs(channel.spool.peak * channel.newtons)
                 raise InputError(
                     f"{self.path}: a force of {peak:.3g} N is too great; give its unit with --scale"

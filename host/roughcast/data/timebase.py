@@ -15,7 +15,7 @@ from roughcast_codegen.tables.limits import RATES
 
 log = logging.getLogger(__name__)
 
-_MOST_DOUBT = 0.01  # times that are rounded more coarsely do not give the rate
+_MAX_DOUBT = 0.01  # times that are rounded more coarsely do not give the rate
 _WINDOW = 1 << 16
 _NEIGHBOURS = 64
 _GAP = 1.5  # times the usual step
@@ -97,7 +97,7 @@ def _timed_rate(path: Path, pace: Pace, stated: float | None, given: float | Non
     rate = pace.samples / (seconds or 1)
     if given and abs(given / rate - 1) > _AGREEMENT + pace.doubt:
         raise InputError(f"{path}: its times give {rate:.6g} Hz, not the {given:g} Hz of --rate")
-    if pace.doubt > _MOST_DOUBT:
+    if pace.doubt > _MAX_DOUBT:
         return None
     if not pace.named:
         log.warning(f"{path}: taking the first column as time in seconds, which gives {rate:.6g} Hz")

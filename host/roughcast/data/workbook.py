@@ -17,7 +17,7 @@ from roughcast_codegen.tables.file_limits import MAX_COLUMNS, MAX_TABLE_BYTES, M
 
 log = logging.getLogger(__name__)
 
-_MOST_VISITED_CELLS = 25 * MAX_TABLE_CELLS  # empty but formatted ones included
+_MAX_VISITED_CELLS = 25 * MAX_TABLE_CELLS  # empty but formatted ones included
 _EMPTY_ROW_CELLS = 25  # what a row costs even if it has none
 
 
@@ -54,7 +54,7 @@ def _rows(sheet: Any, path: Path) -> Iterator[Row]:
         check_limit(
             path,
             visited := visited + len(values) + _EMPTY_ROW_CELLS,
-            _MOST_VISITED_CELLS,
+            _MAX_VISITED_CELLS,
             "cells, empty or not",
         )
         if values.count(None) < len(values):

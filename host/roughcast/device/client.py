@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from roughcast.core.reading import Reading
 from roughcast.device import messages, transfer
+from roughcast.device.job_arguments import JobValues, arguments_for
 from roughcast.device.link import Link, Refusal
 from roughcast.device.messages import Aux, Block, Event, Fields, Gap, Info, InputInfo, Job, Status
-from roughcast.device.orders import Settings, arguments_for
 from roughcast.device.wire import pairs
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.tables.commands import HEARTBEAT_MS, LAST_RECIPE, PROTOCOL_VERSION
@@ -128,7 +128,7 @@ class Board:
         info = fields and fields["boot"] == self._boot and self._info_for(fields)
         return messages.read_reading(fields, info) if fields and info else None
 
-    def _order(self, verb: str, settings: Settings) -> Fields:
+    def _order(self, verb: str, settings: JobValues) -> Fields:
         if self._link.boot != self.info.boot or self.info.model is None:
             self.info = self._describe()
         with arguments_for(self.info, settings) as arguments:
@@ -138,7 +138,7 @@ class Board:
         with arguments_for(self.info, settings) as arguments:
             return self._link.ask(verb, *arguments)
 
-    def set(self, settings: Settings) -> Job:
+    def set(self, settings: JobValues) -> Job:
         """Parameters, `ra_min`, `ra_max`, `part` and `recipe`, together from the next pass. None unsets."""
         return messages.read_job(self._order("set", settings), self.info)
 
@@ -146,7 +146,7 @@ class Board:
         fields = self._link.ask("job")
         return messages.read_job(fields, self._info_for(fields) or self.info)
 
-    def define_recipe(self, number: int, settings: Settings) -> None:
+    def define_recipe(self, number: int, settings: JobValues) -> None:
         """With no settings, deletes it. `save` makes it last."""
         if not 1 <= number <= LAST_RECIPE:
             raise InputError(f"recipes are numbered from 1 to {LAST_RECIPE}, not {number}")
@@ -219,11 +219,11 @@ class Board:
         self,
         frames: Any,
         calibration: Any,
-        settings: Settings | None = None,
+        settings: JobValues | None = None,
         span: bool | tuple[int, int] = False,
         progress: transfer.Progress = None,
     ) -> list[Reading]:
-        """The board's readings for int16 frames at its rate, with a `roughcast.core.meter.Calibration`.
+        """The board's readings for int16 frames at its rate, with a `roughcast.core.features.Calibration`.
 
         `span` takes all of the frames, or those from one index to another, as one steady cut.
         """

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from roughcast.core.meter import Calibration
+from roughcast.core.features import Calibration
 from roughcast.device.client import SIMULATOR
 from roughcast_codegen.native import ffi, lib
 from roughcast_codegen.tables.commands import BLOCK_BYTES, CONSOLE_BAUD
@@ -34,7 +34,7 @@ class CoreBoard:
         self.state = ffi.new("rc_board *")
         self._pins = 0
         self._mapped = ffi.from_buffer("uint8_t[]", self.storage)
-        self._scratch = ffi.new("uint8_t[]", lib.RC_OUTBOX_BYTES)
+        self._scratch = ffi.new("uint8_t[]", lib.RC_LINE_WRITER_BYTES)
         self.boot()
 
     def boot(self) -> None:

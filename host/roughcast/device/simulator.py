@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from roughcast.data.capture import Counts
-from roughcast.data.grinding import RECIPROCATING, SINGLE_PASS, Cycle, Grinder
 from roughcast.data.recordings import Roles, open_recording
 from roughcast.device.client import Board
 from roughcast.device.core_board import CoreBoard
@@ -16,6 +15,7 @@ from roughcast.device.machine import Machine
 from roughcast.device.ports import Listener, open_port
 from roughcast.device.simulation import Simulation
 from roughcast.device.workpieces import Grinding, Recordings
+from roughcast.processes.grinder import RECIPROCATING, SINGLE_PASS, Cycle, Grinder
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import build_image, check_deployable, check_rate
 from roughcast_codegen.model import Model

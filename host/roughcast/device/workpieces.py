@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcast.data.capture import Counts
-from roughcast.data.grinding import Cycle, Grinder
 from roughcast.device.core_board import CoreBoard
+from roughcast.processes.grinder import Cycle, Grinder
 
 QUIET_START_S = 0.1  # of a recording, taken as what its air is like
 

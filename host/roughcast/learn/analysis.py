@@ -12,7 +12,7 @@ from statsmodels.regression.linear_model import OLS
 from roughcast.learn.factors import Factor, factor_of
 from roughcast.learn.problem import Floats, Problem
 
-_MOST_INTERACTING = 6  # the strongest inputs, whose pairs are tried
+_MAX_INTERACTING = 6  # the strongest inputs, whose pairs are tried
 _NOTHING = 1e-12  # of the total sum of squares
 
 
@@ -115,7 +115,7 @@ def _interactions(
 ) -> dict[tuple[str, str], Effect]:
     strongest = sorted((name for name in anova if anova[name].df), key=lambda name: -anova[name].share)
     mains, effects = _fit(ra, list(terms.values())), {}
-    for one, other in combinations([name for name in anova if name in strongest[:_MOST_INTERACTING]], 2):
+    for one, other in combinations([name for name in anova if name in strongest[:_MAX_INTERACTING]], 2):
         products = (terms[one][:, :, None] * terms[other][:, None, :]).reshape(len(ra), -1)
         effects[one, other] = _effect(_fit(ra, [*terms.values(), products]), mains)
     tested = [pair for pair, effect in effects.items() if effect.p is not None]

@@ -17,7 +17,7 @@ from roughcast_codegen.errors import InputError
 Singles = NDArray[np.float32]
 
 RISES = 3  # of the error in a row, for the identify factor (equation 10)
-MOST_DECAYS = 2  # of the rate, before the weights are shaken (equation 11)
+MAX_DECAYS = 2  # of the rate, before the weights are shaken (equation 11)
 UPDATES_A_CALL = 2_000_000  # compiled code does not see Ctrl-C
 LANES = 16  # the hidden layer is padded to whole vector registers
 
@@ -188,7 +188,7 @@ def descend(
         rates[done : done + ran] = rate
         done += ran
         if ran < len(room):
-            decays = (decays + 1) % (MOST_DECAYS + 1)
+            decays = (decays + 1) % (MAX_DECAYS + 1)
             if decays == 0:
                 weights[:], velocity[:] = memory, 0
                 weights[:-1, :units] += _oscillation(columns, units, schedule.oscillation, rng)

@@ -8,7 +8,7 @@ import pandas as pd
 from roughcast.learn.problem import Floats, Indices, Mask
 from roughcast_codegen.model import Input
 
-_MOST_LEVELS = 10
+_MAX_LEVELS = 10
 _BANDS = 4
 
 
@@ -29,7 +29,7 @@ def factor_of(item: Input, values: Floats) -> Factor:
     distinct, levels = np.unique(values, return_inverse=True)
     if item.levels:
         return Factor(item, values, values.astype(np.intp), np.arange(float(len(item.levels))), True)
-    if len(distinct) <= min(_MOST_LEVELS, len(values) / 2):
+    if len(distinct) <= min(_MAX_LEVELS, len(values) / 2):
         return Factor(item, values, levels, distinct, True)
     edges = np.quantile(values, np.arange(1, _BANDS) / _BANDS)
     levels = np.unique(np.searchsorted(edges, values), return_inverse=True)[1]

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from roughcast.core.network import IntegerNetwork, float_ra
 from roughcast.learn import validation
 from roughcast.learn.outliers import find_outliers
-from roughcast.learn.problem import FEWEST_GROUPS, FEWEST_ROWS, Floats, Mask, Problem, Settings
+from roughcast.learn.problem import MIN_GROUPS, MIN_ROWS, Floats, Mask, Problem, TrainerOptions
 from roughcast.learn.results import Curve, Fit, HeldOut, Quantisation
 from roughcast.learn.scaling import allow_logs
 from roughcast.learn.trainers import POWER_LAW, Trainer, choose_trainer, train
@@ -23,14 +23,14 @@ from roughcast_codegen.model import Model
 from roughcast_codegen.tables.limits import MAX_INPUTS
 
 Progress = Callable[[float], None]
-DEFAULTS = Settings()
+DEFAULTS = TrainerOptions()
 
 
 def _check(problem: Problem) -> None:
-    if len(problem) < FEWEST_ROWS:
-        raise InputError(f"training needs at least {FEWEST_ROWS} rows, and has {len(problem)} sample(s)")
-    if (groups := len(np.unique(problem.groups))) < FEWEST_GROUPS:
-        raise InputError(f"validation needs at least {FEWEST_GROUPS} groups of rows, and there are {groups}")
+    if len(problem) < MIN_ROWS:
+        raise InputError(f"training needs at least {MIN_ROWS} rows, and has {len(problem)} sample(s)")
+    if (groups := len(np.unique(problem.groups))) < MIN_GROUPS:
+        raise InputError(f"validation needs at least {MIN_GROUPS} groups of rows, and there are {groups}")
     if not 1 <= (columns := sum(item.width for item in problem.inputs)) <= MAX_INPUTS:
         raise InputError(
             f"a model takes 1 to {MAX_INPUTS} inputs, counting each level of a category, not {columns}"
@@ -93,7 +93,7 @@ def _quantisation(model: Model, values: Floats) -> Quantisation:
     return Quantisation(float(loss.mean()), float(loss.max()))
 
 
-def _record(settings: Settings, trainer: Trainer, held_out: HeldOut) -> dict[str, object]:
+def _record(settings: TrainerOptions, trainer: Trainer, held_out: HeldOut) -> dict[str, object]:
     choices = {name: getattr(trainer, name) for name in ("hidden", "iterations", "rate", "inertia")}
     return {
         "trainer": settings.trainer,
@@ -105,7 +105,10 @@ def _record(settings: Settings, trainer: Trainer, held_out: HeldOut) -> dict[str
 
 
 def fit_model(
-    problem: Problem, settings: Settings = DEFAULTS, progress: Progress | None = None, baselines: bool = True
+    problem: Problem,
+    settings: TrainerOptions = DEFAULTS,
+    progress: Progress | None = None,
+    baselines: bool = True,
 ) -> Fit:
     """Train on every row, and again for each fold. `progress` is told the fraction done."""
     _check(problem)

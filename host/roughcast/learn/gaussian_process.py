@@ -18,8 +18,8 @@ from scipy.optimize import minimize
 
 from roughcast.learn.problem import Floats, Indices, Mask
 
-MOST_ROWS_FOR_SIZES = 250
-MOST_ROWS, MOST_CELLS = 1200, 14_000  # a longer table is sampled, to keep a fit within seconds
+MAX_ROWS_FOR_SIZES = 250
+MAX_ROWS, MAX_CELLS = 1200, 14_000  # a longer table is sampled, to keep a fit within seconds
 PAIRS_AT_ONCE = 50_000  # keeps the arrays of a prediction in the processor's cache
 JITTER = 1e-5
 
@@ -91,10 +91,10 @@ class GaussianProcess:
     ) -> None:
         self._shape = shape
         rows = rng.permutation(len(y))
-        few = rows[:MOST_ROWS_FOR_SIZES]
+        few = rows[:MAX_ROWS_FOR_SIZES]
         self._sizes = self._likeliest_sizes(x[few], y[few], groups[few], measured)
 
-        most = min(MOST_ROWS, MOST_CELLS // max(x.shape[1], 1))
+        most = min(MAX_ROWS, MAX_CELLS // max(x.shape[1], 1))
         self.rows = np.sort(rows[:most])  # those that it is conditioned on
         self._x, self._groups = np.asfortranarray(x[self.rows]), groups[self.rows]
         covariance = np.vstack([*self._covariances(self._x)]) + self._scatter(self._sizes, self._groups)

@@ -11,54 +11,54 @@ from scipy.special import fdtri
 from roughcast.core.network import columns
 from roughcast.learn.backprop import with_ones
 from roughcast.learn.problem import Floats, Problem
-from roughcast.learn.scaling import Lesson, is_constant
+from roughcast.learn.scaling import TrainingSet, is_constant
 from roughcast_codegen.model import Input, Novelty
 
 FALSE_ALARMS = 0.01  # the share of ordinary passes that the bound may flag
 SCATTER_MARGIN = 2.5  # deviations past the extremes of a measured input
 SETTING_TOLERANCE = 0.01  # of a parameter's span, or of a constant's value: rounding, and no more
 SENSOR_TOLERANCE = 0.02  # of a measured value: sensors repeat no better from day to day
-LEAST_SPREAD = 0.05  # of a column's deviation, in any direction: collinear columns have none of their own
+MIN_SPREAD = 0.05  # of a column's deviation, in any direction: collinear columns have none of their own
 BOUND_MARGIN = 1.15
 
 
-def _scatter(lesson: Lesson, column: Floats) -> float:
+def _scatter(training_set: TrainingSet, column: Floats) -> float:
     """The deviation that the settings leave unexplained in a measured column."""
-    settings = with_ones(lesson.x[:, ~lesson.measured])
+    settings = with_ones(training_set.x[:, ~training_set.measured])
     slopes, _, rank, _ = np.linalg.lstsq(settings, column)
     if (freedom := len(column) - rank) < 3:
         return float(column.std())
     return float(np.linalg.norm(column - settings @ slopes) / np.sqrt(freedom))
 
 
-def _margin(item: Input, values: Floats, lesson: Lesson) -> float:
+def _margin(item: Input, values: Floats, training_set: TrainingSet) -> float:
     """How far past the trained values, in its column's unit, an input of an ordinary pass may fall."""
     column = columns([item], values)[:, 0]
     if not item.settable:
-        return SCATTER_MARGIN * _scatter(lesson, column)
+        return SCATTER_MARGIN * _scatter(training_set, column)
     # A parameter that is seldom the same twice, such as a hardness, has not shown its extremes yet.
     distinct = len(np.unique(values))
     free = distinct > max(len(values) / 2, 8)
     return float(np.ptp(column)) * max(SETTING_TOLERANCE, 3 / distinct if free else 0)
 
 
-def _valid(item: Input, values: Floats, lesson: Lesson) -> tuple[float, float]:
+def _valid(item: Input, values: Floats, training_set: TrainingSet) -> tuple[float, float]:
     low, high = item.trained
     if item.kind == "category":
         return 0, len(item.levels) - 1
     if is_constant(values):
         margin = abs(low) * (SETTING_TOLERANCE if item.settable else 5 * SENSOR_TOLERANCE)
         return low - margin, high + margin
-    margin = _margin(item, values, lesson) * item.scale
+    margin = _margin(item, values, training_set) * item.scale
     below, above = (low * -np.expm1(-margin), high * np.expm1(margin)) if item.log else (margin, margin)
     if not item.settable:
         below, above = max(below, SENSOR_TOLERANCE * abs(low)), max(above, SENSOR_TOLERANCE * abs(high))
     return float(low - below), float(high + above)
 
 
-def with_valid_ranges(lesson: Lesson, problem: Problem) -> tuple[Input, ...]:
-    pairs = zip(lesson.inputs, problem.values.T, strict=True)
-    return tuple(replace(item, valid=_valid(item, values, lesson)) for item, values in pairs)
+def with_valid_ranges(training_set: TrainingSet, problem: Problem) -> tuple[Input, ...]:
+    pairs = zip(training_set.inputs, problem.values.T, strict=True)
+    return tuple(replace(item, valid=_valid(item, values, training_set)) for item, values in pairs)
 
 
 def _least_spread(item: Input) -> float:
@@ -71,11 +71,11 @@ def fit_novelty(inputs: tuple[Input, ...], problem: Problem) -> Novelty:
     x = columns(inputs, problem.values)
     rows, mean = len(x), x.mean(axis=0)
     widths = [item.width for item in inputs]
-    floor = np.maximum(LEAST_SPREAD * x.std(axis=0), np.repeat([*map(_least_spread, inputs)], widths))
+    floor = np.maximum(MIN_SPREAD * x.std(axis=0), np.repeat([*map(_least_spread, inputs)], widths))
     # A constant is left to its range, but a level that training never saw is a new combination.
     constant = np.repeat([is_constant(values) for values in problem.values.T], widths)
     categorical = np.repeat([item.kind == "category" for item in inputs], widths)
-    floor = np.where(np.ptp(x, axis=0) == 0, LEAST_SPREAD, floor)
+    floor = np.where(np.ptp(x, axis=0) == 0, MIN_SPREAD, floor)
     floor[constant & ~categorical] = 1
     factor = np.linalg.cholesky((x - mean).T @ (x - mean) / rows + np.diag(floor**2))
     whitening = solve_triangular(factor, np.eye(len(mean)), lower=True)

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.stats import norm
 
 from roughcast.learn.gaussian_process import ROUGH, GaussianProcess
-from roughcast.learn.problem import FEWEST_ROWS, Floats, Indices, Mask, Problem
-from roughcast.learn.scaling import Lesson, make_lesson, standardise
+from roughcast.learn.problem import MIN_ROWS, Floats, Indices, Mask, Problem
+from roughcast.learn.scaling import TrainingSet, make_lesson, standardise
 
 SUSPECT_DEVIATIONS = 3.0
 OUTLIER_DEVIATIONS = 5.0
 OUTLIER_RATIO = 2.0  # a smaller miss is the process's own, however quiet the rest of the table is
-MOST_OUTLIERS = 0.1  # share of the rows
+MAX_OUTLIERS = 0.1  # share of the rows
 
 
 def _suspects(process: GaussianProcess, least_miss: float, most: int) -> Indices:
@@ -34,28 +34,30 @@ def _suspects(process: GaussianProcess, least_miss: float, most: int) -> Indices
     return process.rows[~left]
 
 
-def _fit(lesson: Lesson, y: Floats, rows: Indices, rng: np.random.Generator) -> GaussianProcess:
-    return GaussianProcess(lesson.x[rows], y[rows], lesson.groups[rows], lesson.measured, ROUGH, rng)
+def _fit(training_set: TrainingSet, y: Floats, rows: Indices, rng: np.random.Generator) -> GaussianProcess:
+    return GaussianProcess(
+        training_set.x[rows], y[rows], training_set.groups[rows], training_set.measured, ROUGH, rng
+    )
 
 
 def find_outliers(problem: Problem, rng: np.random.Generator) -> Mask:
     """A row is judged by a model that has seen no suspect, against that model's own held-out misses."""
     outliers = np.zeros(len(problem), dtype=bool)
-    if len(problem) < FEWEST_ROWS:
+    if len(problem) < MIN_ROWS:
         return outliers
-    lesson, everything = make_lesson(problem, logs=True), np.arange(len(problem))
+    training_set, everything = make_lesson(problem, logs=True), np.arange(len(problem))
     y, _, scale = standardise(np.log(problem.ra))
-    least_miss, most = np.log(OUTLIER_RATIO) / scale, int(np.ceil(MOST_OUTLIERS * len(y)))
+    least_miss, most = np.log(OUTLIER_RATIO) / scale, int(np.ceil(MAX_OUTLIERS * len(y)))
 
-    process = _fit(lesson, y, everything, rng)
+    process = _fit(training_set, y, everything, rng)
     unseen = np.setdiff1d(everything, process.rows)
-    far = unseen[np.abs(y[unseen] - process.predict(lesson.x[unseen])) > least_miss]
+    far = unseen[np.abs(y[unseen] - process.predict(training_set.x[unseen])) > least_miss]
     suspects = np.union1d(_suspects(process, least_miss / 2, most), far)
     if len(suspects):
-        process = _fit(lesson, y, np.setdiff1d(everything, suspects), rng)
+        process = _fit(training_set, y, np.setdiff1d(everything, suspects), rng)
         usual = np.quantile(np.abs(process.misses()), 0.8) / norm.ppf(0.9)
-        misses = np.abs(y[suspects] - process.predict(lesson.x[suspects]))
+        misses = np.abs(y[suspects] - process.predict(training_set.x[suspects]))
         # A row far from the others, as the only one of its material is, may well differ from them.
-        allowance = OUTLIER_DEVIATIONS * usual * np.maximum(process.doubt(lesson.x[suspects]), 1)
+        allowance = OUTLIER_DEVIATIONS * usual * np.maximum(process.doubt(training_set.x[suspects]), 1)
         outliers[suspects] = misses > np.maximum(least_miss, allowance)
     return outliers

@@ -14,8 +14,8 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-FEWEST_ROWS = 8
-FEWEST_GROUPS = 3
+MIN_ROWS = 8
+MIN_GROUPS = 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrainerOptions:
     """None leaves a choice to the trainer."""
 
     trainer: str = "taught"

@@ -10,11 +10,11 @@ from statistics import NormalDist
 import numpy as np
 
 from roughcast.core.network import Estimates, IntegerNetwork
+from roughcast.data.job_values import find_input
 from roughcast.data.names import listing
-from roughcast.data.settings import find_input
 from roughcast.learn.problem import Floats, Indices, Mask
 from roughcast.learn.removal import removal_factors
-from roughcast.learn.stand_ins import with_stand_ins
+from roughcast.learn.signal_models import with_stand_ins
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Input, Model
 

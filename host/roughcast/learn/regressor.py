@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from roughcast.core.network import Estimates, IntegerNetwork
 from roughcast.learn.fit import fit_model
-from roughcast.learn.problem import Floats, Indices, Problem, Settings
+from roughcast.learn.problem import Floats, Indices, Problem, TrainerOptions
 from roughcast.learn.validation import FOLDS
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Input
@@ -111,7 +111,7 @@ class RaRegressor(RegressorMixin, BaseEstimator):
         ranks = None if order is None else _ranks(X, order, "order").astype(float)
         state = self.random_state
         seed = int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1))
-        settings = Settings(self.trainer, self.hidden, self.iterations, self.rate, self.inertia, seed)
+        settings = TrainerOptions(self.trainer, self.hidden, self.iterations, self.rate, self.inertia, seed)
         fit = fit_model(Problem(inputs, values, ra, labels, ranks), settings, baselines=False)
         self.model_, self.outliers_ = fit.model, fit.outliers
         self.held_out_error_, self.useful_ = fit.held_out.score.error, fit.model.useful

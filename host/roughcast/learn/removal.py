@@ -16,8 +16,8 @@ _PARTS = {
     "feed": r"feed|vorschub|avance|进给|^(f|f ?[znrt]|v ?f|ip[mrt])$",
     "speed": r"speed|spindle|geschwindigkeit|drehzahl|vitesse|veloci|速度|转速|\b(rpm|sfm|v ?c)\b|^[vn]$",
 }
-_MOST_FEED_A_TURN = 1.5  # without a unit, a feed below this is for each turn or tooth
-_LEAST_FEED_A_MINUTE = 20
+_MAX_FEED_A_TURN = 1.5  # without a unit, a feed below this is for each turn or tooth
+_MIN_FEED_A_MINUTE = 20
 
 
 def _part_of(item: Input) -> str | None:
@@ -28,9 +28,9 @@ def _is_per_turn(feed: Input) -> bool | None:
     spelled = f"{words(feed.name)} {unit_key(feed.unit)}"
     if re.search(r"rev|tooth|/([rtzu]|tr)\b|ip[rt]", spelled):
         return True
-    if re.search(r"/(min|s)|ipm|^v ?f", spelled) or feed.trained[1] >= _LEAST_FEED_A_MINUTE:
+    if re.search(r"/(min|s)|ipm|^v ?f", spelled) or feed.trained[1] >= _MIN_FEED_A_MINUTE:
         return False
-    return True if feed.trained[1] <= _MOST_FEED_A_TURN else None
+    return True if feed.trained[1] <= _MAX_FEED_A_TURN else None
 
 
 def removal_factors(inputs: Sequence[Input]) -> list[str] | None:

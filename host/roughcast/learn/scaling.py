@@ -12,12 +12,12 @@ from roughcast_codegen.model import Input
 from roughcast_codegen.quantise import decimals_of
 
 RESOLUTION = 1e-5  # an input that varies by less than this share of itself is constant
-FEWEST_STEPS = 20
+MIN_STEPS = 20
 SKEW_ALLOWANCE = 1.0  # how much more lopsided the logarithm may make an input
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """Scaled rows, with only the columns that vary: the others can teach nothing and get no weight."""
 
     inputs: tuple[Input, ...]  # scaled
@@ -28,7 +28,7 @@ class Lesson:
     groups: Indices
 
     @classmethod
-    def of(cls, inputs: tuple[Input, ...], problem: Problem) -> Lesson:
+    def of(cls, inputs: tuple[Input, ...], problem: Problem) -> TrainingSet:
         x = columns(inputs, problem.values)
         varying = np.ptp(x, axis=0) > 10 * RESOLUTION
         owner = np.repeat(np.arange(len(inputs)), [item.width for item in inputs])
@@ -57,7 +57,7 @@ def standardise(values: Floats) -> tuple[Floats, float, float]:
 def _has_log(item: Input, values: Floats) -> bool:
     """Not if the least value is zero, or too near it for the board's integers to give its logarithm."""
     decimals = decimals_of(replace(item, trained=(values.min(), values.max())))
-    return item.kind != "category" and bool(values.min() >= FEWEST_STEPS * 10.0**-decimals)
+    return item.kind != "category" and bool(values.min() >= MIN_STEPS * 10.0**-decimals)
 
 
 def allow_logs(problem: Problem) -> Problem:
@@ -88,7 +88,7 @@ def _scaled(item: Input, values: Floats, logs: bool) -> Input:
     return replace(item, log=log, centre=float(raw.mean()), scale=float(raw.std()))
 
 
-def make_lesson(problem: Problem, logs: bool) -> Lesson:
+def make_lesson(problem: Problem, logs: bool) -> TrainingSet:
     """Standardised logarithms, in which a power law is a plane, or else the papers' range of 0 to 1."""
     pairs = zip(problem.inputs, problem.values.T, strict=True)
-    return Lesson.of(tuple(_scaled(item, values, logs) for item, values in pairs), problem)
+    return TrainingSet.of(tuple(_scaled(item, values, logs) for item, values in pairs), problem)

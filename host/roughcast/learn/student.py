@@ -7,10 +7,10 @@ import numpy as np
 from roughcast.learn.backprop import Schedule, Weights, descend
 from roughcast.learn.problem import Floats, Indices
 from roughcast.learn.results import Curve
-from roughcast.learn.scaling import Lesson, standardise
+from roughcast.learn.scaling import TrainingSet, standardise
 from roughcast.learn.teacher import ridge, teach
 
-FEWEST_QUESTIONS, MOST_QUESTIONS, QUESTIONS_A_ROW = 3500, 8000, 12
+MIN_QUESTIONS, MAX_QUESTIONS, QUESTIONS_A_ROW = 3500, 8000, 12
 BETWEEN = 0.4  # the share of questions whose settings lie between the trained levels
 BEYOND = 0.05  # how far past two rows a mix of them may go
 FAR, FAR_DEVIATIONS = 0.05, 2.0  # the share that have a column thrown well away from the data, and how far
@@ -19,9 +19,9 @@ WHITENING_FLOOR = 0.1
 PLANE_PENALTY, OUTPUT_PENALTY = 1e-2, 1e-6  # for each question
 
 
-def _signals(lesson: Lesson, first: Indices, moved: Floats, rng: np.random.Generator) -> Floats:
+def _signals(training_set: TrainingSet, first: Indices, moved: Floats, rng: np.random.Generator) -> Floats:
     """The signals of rows `first`, following their parameters as those are `moved`, and straying a little."""
-    parameters, signals = lesson.x[:, ~lesson.measured], lesson.x[:, lesson.measured]
+    parameters, signals = training_set.x[:, ~training_set.measured], training_set.x[:, training_set.measured]
     parameters = parameters - parameters.mean(axis=0)
     slopes = ridge(parameters, signals, 1.0)
     unexplained = signals - parameters @ slopes
@@ -30,18 +30,18 @@ def _signals(lesson: Lesson, first: Indices, moved: Floats, rng: np.random.Gener
     return signals[first] + moved @ slopes + rng.random((len(first), 1)) * stray
 
 
-def ask(lesson: Lesson, rng: np.random.Generator) -> Floats:
+def ask(training_set: TrainingSet, rng: np.random.Generator) -> Floats:
     """Passes that might come next: crosses of two rows, with signals that suit their new parameters."""
-    x, numeric = lesson.x, ~lesson.categorical
-    count = int(np.clip(QUESTIONS_A_ROW * len(x), FEWEST_QUESTIONS, MOST_QUESTIONS))
+    x, numeric = training_set.x, ~training_set.categorical
+    count = int(np.clip(QUESTIONS_A_ROW * len(x), MIN_QUESTIONS, MAX_QUESTIONS))
     first, second = np.resize(rng.permutation(len(x)), count), rng.integers(len(x), size=count)
-    by_input = (count, len(lesson.inputs))
-    crossed = (rng.random(by_input) < rng.random((count, 1)))[:, lesson.owner]
+    by_input = (count, len(training_set.inputs))
+    crossed = (rng.random(by_input) < rng.random((count, 1)))[:, training_set.owner]
     mixed = (rng.random((count, 1)) < BETWEEN) & numeric
-    share = np.where(mixed, rng.uniform(-BEYOND, 1 + BEYOND, by_input)[:, lesson.owner], 1)
+    share = np.where(mixed, rng.uniform(-BEYOND, 1 + BEYOND, by_input)[:, training_set.owner], 1)
     moved = crossed * share * (x[second] - x[first])
     questions = x[first] + moved
-    questions[:, lesson.measured] = _signals(lesson, first, moved[:, ~lesson.measured], rng)
+    questions[:, training_set.measured] = _signals(training_set, first, moved[:, ~training_set.measured], rng)
     thrown = (rng.random(questions.shape) < FAR / x.shape[1]) & numeric
     return questions + thrown * rng.normal(0, FAR_DEVIATIONS, questions.shape)
 
@@ -54,11 +54,11 @@ def _first_weights(x: Floats, units: int, rng: np.random.Generator) -> Weights:
 
 
 def study(
-    lesson: Lesson, y: Floats, units: int, schedule: Schedule, rng: np.random.Generator
+    training_set: TrainingSet, y: Floats, units: int, schedule: Schedule, rng: np.random.Generator
 ) -> tuple[Weights, Curve]:
     """A network for `y`, which is standardised."""
-    questions = ask(lesson, rng)
-    answers = teach(lesson, y, questions, rng)
+    questions = ask(training_set, rng)
+    answers = teach(training_set, y, questions, rng)
 
     # Far from the data the sigmoids level off and leave the linear path, so that is a damped power law.
     centre = questions.mean(axis=0)

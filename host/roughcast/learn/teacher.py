@@ -11,7 +11,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 from roughcast.learn.gaussian_process import ROUGH, SMOOTH, GaussianProcess
 from roughcast.learn.problem import Floats, Indices
-from roughcast.learn.scaling import Lesson
+from roughcast.learn.scaling import TrainingSet
 
 SELECTIVITY = 4  # a model with a fifth more held-out error than another gets half its weight
 PENALTIES = (0.01, 0.1, 1.0, 10.0)
@@ -75,13 +75,15 @@ def _forest(x: Floats, y: Floats, groups: Indices, rng: np.random.Generator) -> 
     return lambda rows: np.mean([tree(rows) for tree in trees], axis=0), np.mean(misses, axis=0)
 
 
-def teach(lesson: Lesson, y: Floats, questions: Floats, rng: np.random.Generator) -> Floats:
+def teach(training_set: TrainingSet, y: Floats, questions: Floats, rng: np.random.Generator) -> Floats:
     """What `y` should be at each row of `questions`."""
     # The start of a campaign may be all one dressing cycle, with no other group to hold out.
-    labels = lesson.groups if np.ptp(lesson.groups) else np.arange(len(y))
-    x, groups = lesson.x, np.unique(labels, return_inverse=True)[1]
+    labels = training_set.groups if np.ptp(training_set.groups) else np.arange(len(y))
+    x, groups = training_set.x, np.unique(labels, return_inverse=True)[1]
     folds = _deal(groups, rng)
-    processes = [GaussianProcess(x, y, groups, lesson.measured, shape, rng) for shape in (ROUGH, SMOOTH)]
+    processes = [
+        GaussianProcess(x, y, groups, training_set.measured, shape, rng) for shape in (ROUGH, SMOOTH)
+    ]
     members: list[Member] = [
         *((process.predict, process.misses()) for process in processes),
         _forest(x, y, groups, rng),

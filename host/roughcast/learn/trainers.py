@@ -14,37 +14,44 @@ from sklearn.linear_model import RidgeCV
 
 from roughcast.learn.backprop import Schedule, Weights, descend
 from roughcast.learn.novelty import fit_novelty, with_valid_ranges
-from roughcast.learn.problem import Floats, Problem, Settings
+from roughcast.learn.problem import Floats, Problem, TrainerOptions
 from roughcast.learn.results import Curve
-from roughcast.learn.scaling import RESOLUTION, Lesson, make_lesson, standardise
+from roughcast.learn.scaling import RESOLUTION, TrainingSet, make_lesson, standardise
 from roughcast.learn.student import study
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Model, Network
 from roughcast_codegen.tables.limits import MAX_HIDDEN
 
-FEWEST_TAUGHT_UNITS = 12
-MOST_EPOCHS = 1_000_000
-MOST_UPDATES = 50_000_000
+MIN_TAUGHT_UNITS = 12
+MAX_EPOCHS = 1_000_000
+MAX_UPDATES = 50_000_000
 PAPER_EPOCHS, PAPER_UPDATES = 15_000, 10_000_000  # by default, a long table gets fewer epochs
 
-Learner = Callable[[Lesson, Floats, int, Schedule, np.random.Generator], tuple[Weights, Curve | None]]
+Learner = Callable[[TrainingSet, Floats, int, Schedule, np.random.Generator], tuple[Weights, Curve | None]]
 
 
 def _backpropagate(
-    lesson: Lesson, y: Floats, units: int, schedule: Schedule, rng: np.random.Generator, spread: float = 1.0
+    training_set: TrainingSet,
+    y: Floats,
+    units: int,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    spread: float = 1.0,
 ) -> tuple[Weights, Curve]:
-    return descend(lesson.x, y, Weights.random(lesson.x.shape[1], units, spread, rng), schedule, rng)
+    return descend(
+        training_set.x, y, Weights.random(training_set.x.shape[1], units, spread, rng), schedule, rng
+    )
 
 
-def _least_squares(lesson: Lesson, y: Floats, *_: object) -> tuple[Weights, None]:
-    centre = lesson.x.mean(axis=0)
-    slopes = np.linalg.lstsq(lesson.x - centre, y - y.mean(), rcond=1e-4)[0]
+def _least_squares(training_set: TrainingSet, y: Floats, *_: object) -> tuple[Weights, None]:
+    centre = training_set.x.mean(axis=0)
+    slopes = np.linalg.lstsq(training_set.x - centre, y - y.mean(), rcond=1e-4)[0]
     return Weights.plane(slopes, y.mean() - centre @ slopes), None
 
 
-def _damped_plane(lesson: Lesson, y: Floats, *_: object) -> tuple[Weights, None]:
+def _damped_plane(training_set: TrainingSet, y: Floats, *_: object) -> tuple[Weights, None]:
     """Plain least squares on collinear signals would be too easy a baseline to beat."""
-    plane = RidgeCV(np.logspace(-3, 2, 11)).fit(lesson.x, y)
+    plane = RidgeCV(np.logspace(-3, 2, 11)).fit(training_set.x, y)
     return Weights.plane(plane.coef_, plane.intercept_), None
 
 
@@ -83,12 +90,12 @@ def _check(name: str, value: object, kind: type, low: float, high: float, wanted
         raise InputError(f"{name} must be {wanted}, not {value!r}")
 
 
-def choose_trainer(settings: Settings, problem: Problem) -> Trainer:
+def choose_trainer(settings: TrainerOptions, problem: Problem) -> Trainer:
     """The named trainer with every choice made, so that all folds train alike."""
     if settings.trainer not in TRAINERS:
         raise InputError(f"there is no trainer {settings.trainer!r}; choose from {', '.join(TRAINERS)}")
     trainer = TRAINERS[settings.trainer]
-    most = MOST_UPDATES if trainer.counts_updates else MOST_EPOCHS
+    most = MAX_UPDATES if trainer.counts_updates else MAX_EPOCHS
     _check("hidden", settings.hidden, Integral, 1, MAX_HIDDEN, f"a whole number from 1 to {MAX_HIDDEN}")
     _check("iterations", settings.iterations, Integral, 1, most, f"a whole number from 1 to {most:,}")
     _check("rate", settings.rate, Real, 1e-9, 100, "above 0 and at most 100")
@@ -98,7 +105,7 @@ def choose_trainer(settings: Settings, problem: Problem) -> Trainer:
         return trainer
     hidden = trainer.hidden or hidden_by_rule(sum(item.width for item in problem.inputs))
     if trainer.learn is study:  # a teacher knows no more than its rows, and each unit takes flash
-        hidden = min(max(len(problem) // 2, FEWEST_TAUGHT_UNITS), hidden)
+        hidden = min(max(len(problem) // 2, MIN_TAUGHT_UNITS), hidden)
     epochs = min(PAPER_EPOCHS, PAPER_UPDATES // len(problem) + 1)
     inertia = float(trainer.inertia if settings.inertia is None else settings.inertia)
     # Inertia lengthens every step, which a rate chosen without it does not allow for.
@@ -112,12 +119,14 @@ def choose_trainer(settings: Settings, problem: Problem) -> Trainer:
     )
 
 
-def _fit_network(lesson: Lesson, trainer: Trainer, rng: np.random.Generator) -> tuple[Network, Curve | None]:
+def _fit_network(
+    training_set: TrainingSet, trainer: Trainer, rng: np.random.Generator
+) -> tuple[Network, Curve | None]:
     if trainer.output == "exp":
-        y, offset, span = standardise(np.log(lesson.ra))
+        y, offset, span = standardise(np.log(training_set.ra))
     else:
-        offset, span = float(lesson.ra.min()), max(float(np.ptp(lesson.ra)), RESOLUTION)
-        y = (lesson.ra - offset) / span
+        offset, span = float(training_set.ra.min()), max(float(np.ptp(training_set.ra)), RESOLUTION)
+        y = (training_set.ra - offset) / span
     iterations = trainer.iterations or 0
     schedule = Schedule(
         epochs=math.ceil(iterations / len(y)) if trainer.counts_updates else iterations,
@@ -126,13 +135,13 @@ def _fit_network(lesson: Lesson, trainer: Trainer, rng: np.random.Generator) -> 
         sigmoid_output=trainer.output == "sigmoid",
         oscillation=trainer.oscillation,
     )
-    learnable = lesson.varying.any() and np.ptp(lesson.ra) > 0
+    learnable = training_set.varying.any() and np.ptp(training_set.ra) > 0
     weights, curve = (trainer.learn if learnable else _least_squares)(
-        lesson, y, trainer.hidden or 0, schedule, rng
+        training_set, y, trainer.hidden or 0, schedule, rng
     )
 
-    slopes = np.zeros((len(lesson.varying), len(weights.output) + 1))
-    slopes[lesson.varying] = np.column_stack([weights.linear[:-1], weights.hidden[:-1]])
+    slopes = np.zeros((len(training_set.varying), len(weights.output) + 1))
+    slopes[training_set.varying] = np.column_stack([weights.linear[:-1], weights.hidden[:-1]])
     linear, *hidden = map(tuple, slopes.T.tolist())
     biases, outputs = tuple(weights.hidden[-1].tolist()), tuple(weights.output.tolist())
     output = "linear" if trainer.output == "sigmoid" and not learnable else trainer.output
@@ -143,8 +152,8 @@ def _fit_network(lesson: Lesson, trainer: Trainer, rng: np.random.Generator) -> 
 
 def train(problem: Problem, trainer: Trainer, rng: np.random.Generator) -> tuple[Model, Curve | None]:
     """A model with no interval yet."""
-    lesson = make_lesson(problem, logs=trainer.output == "exp")
-    network, curve = _fit_network(lesson, trainer, rng)
-    inputs = with_valid_ranges(lesson, problem)
+    training_set = make_lesson(problem, logs=trainer.output == "exp")
+    network, curve = _fit_network(training_set, trainer, rng)
+    inputs = with_valid_ranges(training_set, problem)
     ra_range = (float(problem.ra.min()), float(problem.ra.max()))
     return Model(inputs, network, (1.0, 1.0), fit_novelty(inputs, problem), ra_range), curve

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcast.learn.problem import FEWEST_ROWS, Floats, Indices, Mask, Problem
+from roughcast.learn.problem import MIN_ROWS, Floats, Indices, Mask, Problem
 from roughcast.learn.results import HeldOut
 
 FOLDS = 5
 COVERAGE = 0.9
-LEAST_HALF_WIDTH = 0.005  # in log Ra: no profilometer repeats better
+MIN_HALF_WIDTH = 0.005  # in log Ra: no profilometer repeats better
 FORWARD_CUTS = (0.55, 0.75, 1.0)  # each stretch between two of these is predicted from all before it
-LEAST_EVIDENCE = 11.0  # twice the log of a likelihood ratio; shuffled Ra reaches it about once in 200
-LEAST_GAIN = 0.05  # the share of the mean's error that a useful model removes
+MIN_EVIDENCE = 11.0  # twice the log of a likelihood ratio; shuffled Ra reaches it about once in 200
+MIN_GAIN = 0.05  # the share of the mean's error that a useful model removes
 
 
 class Split(NamedTuple):
@@ -41,14 +41,14 @@ def forward_splits(problem: Problem, outliers: Mask) -> list[Split]:
         # A table run in order of its settings would test new settings, which a board flags, and not time.
         low, high = settings[known].min(axis=0), settings[known].max(axis=0)
         held = ~known & (order <= end) & ((low <= settings) & (settings <= high)).all(axis=1)
-        if known.sum() >= FEWEST_ROWS and (held & ~outliers).any():
+        if known.sum() >= MIN_ROWS and (held & ~outliers).any():
             splits.append(Split(known, held))
     return splits
 
 
 def half_width(misses: Floats) -> float:
     """In log Ra. A further miss exceeds the k-th smallest of n with a chance of 1 - k / (n + 1)."""
-    return float(np.quantile(np.abs(misses), COVERAGE, method="weibull").clip(LEAST_HALF_WIDTH))
+    return float(np.quantile(np.abs(misses), COVERAGE, method="weibull").clip(MIN_HALF_WIDTH))
 
 
 def log_misses(held_out: HeldOut) -> Floats:
@@ -86,9 +86,9 @@ def is_useful(problem: Problem, held_out: HeldOut) -> bool:
     misses, kept = log_misses(held_out), ~held_out.outlier
     ra, folds = np.log(problem.ra[kept]), held_out.fold[kept]
     means = np.array([ra[folds != fold].mean() for fold in range(folds.max() + 1)])
-    if (plain := np.abs(ra - means[folds]).mean()) < LEAST_HALF_WIDTH:
+    if (plain := np.abs(ra - means[folds]).mean()) < MIN_HALF_WIDTH:
         return False
     # Sizes, not squares: one wild miss should widen the interval, and not condemn the model.
     share = max(np.abs(misses).mean() / plain, 1e-12)
     evidence = -2 * _independent_rows(misses, problem.groups[kept]) * np.log(share)
-    return bool(share < 1 - LEAST_GAIN and evidence > LEAST_EVIDENCE)
+    return bool(share < 1 - MIN_GAIN and evidence > MIN_EVIDENCE)

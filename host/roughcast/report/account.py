@@ -4,7 +4,7 @@ from roughcast.learn.dataset.build import Dataset, by_reason, name_lines
 from roughcast.learn.results import Fit
 from roughcast_codegen.model import Input
 
-_MOST_OUTLIERS = 10
+_MAX_OUTLIERS = 10
 _CLEARLY_BETTER = 0.9  # of another model's error
 _KINDS = {"parameter": "Parameters", "category": "Categories", "feature": "Features", "signal": "Measured"}
 
@@ -108,7 +108,7 @@ def outliers(fit: Fit, dataset: Dataset) -> str:
     named = [
         f"{dataset.names[row]} has Ra {dataset.problem.ra[row]:.4g} µm where "
         f"{fit.held_out.predicted[row]:.3g} is expected"
-        for row in fit.outliers[:_MOST_OUTLIERS]
+        for row in fit.outliers[:_MAX_OUTLIERS]
     ]
     more = f"; and {len(fit.outliers) - len(named)} more" if len(fit.outliers) > len(named) else ""
     heading, them = ("Outlier", "it") if len(fit.outliers) == 1 else ("Outliers", "them")

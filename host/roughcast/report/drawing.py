@@ -20,7 +20,7 @@ from roughcast.report.page import figure
 
 BLUE, ORANGE, GREY, PALE = "#1f5f99", "#c8551b", "#66707a", "#e3ecf4"
 SERIES = (BLUE, ORANGE, "#2e8266", "#7d5ba6", GREY, "#b08a00", "#b0457a", "#3aa0b8")
-MOST_POINTS = 1200
+MAX_POINTS = 1200
 _RULE = "#b4bcc4"
 _STYLE = {
     "svg.fonttype": "none", "svg.hashsalt": "roughcast", "text.parse_math": False, "font.size": 9,
@@ -74,6 +74,6 @@ def plain_ticks(axis: Axis, most: int = 5) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, place: figure(round(value, 12), 6)))
 
 
-def some_rows(count: int, most: int = MOST_POINTS) -> Indices:
+def some_rows(count: int, most: int = MAX_POINTS) -> Indices:
     """All of them, or as many as can be told apart, evenly spread."""
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.intp))

@@ -8,14 +8,14 @@ from roughcast.learn.dataset.build import Dataset
 from roughcast.learn.problem import Floats, Problem
 from roughcast.learn.results import Fit
 from roughcast.report import account, fit_charts
-from roughcast.report.drawing import MOST_POINTS
+from roughcast.report.drawing import MAX_POINTS
 from roughcast.report.effect_charts import main_effects
 from roughcast.report.page import figure, render_page
 from roughcast_codegen.model import Model
 from roughcast_codegen.model_file import model_id
 
 _WORST = 6
-_MOST_SETTINGS = 6
+_MAX_SETTINGS = 6
 _RIVALS = {
     "parameters alone": "The same, on the parameters alone",
     "power law": "A power law",
@@ -29,7 +29,7 @@ def _settings_of(problem: Problem, row: int) -> dict[str, str]:
         for item, values in zip(problem.inputs, problem.values.T, strict=True)
         if item.settable and np.ptp(values)
     ]
-    return dict(shown[:_MOST_SETTINGS])
+    return dict(shown[:_MAX_SETTINGS])
 
 
 def _worst_passes(fit: Fit, dataset: Dataset) -> list[dict[str, Any]]:
@@ -83,7 +83,7 @@ def model_page(model: Model, fit: Fit, dataset: Dataset) -> str:
         findings=account.findings(fit, dataset),
         reading=account.reading_of(dataset) + account.validation_of(dataset),
         scores=_scores(fit),
-        thinned=MOST_POINTS if len(problem) > MOST_POINTS else None,
+        thinned=MAX_POINTS if len(problem) > MAX_POINTS else None,
         agreement=fit_charts.predicted_against_measured(fit),
         misses=fit_charts.misses_in_order(fit, places, along),
         worst=_worst_passes(fit, dataset),

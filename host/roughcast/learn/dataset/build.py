@@ -19,12 +19,12 @@ from roughcast.learn.dataset.names import Role, words
 from roughcast.learn.dataset.recorded import recording_paths
 from roughcast.learn.dataset.target import Repeatability, Target, find_target, repeatability
 from roughcast.learn.dataset.values import is_marked, levels_of, values_of
-from roughcast.learn.problem import FEWEST_ROWS, Problem
+from roughcast.learn.problem import MIN_ROWS, Problem
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain, Input
 from roughcast_codegen.tables.limits import MAX_INPUTS
 
-_MOST_NAMED = 12
+_MAX_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def by_reason(reasons: dict[int, str] | dict[str, str]) -> dict[str, list[str]]:
 
 
 def name_lines(lines: list[str]) -> str:
-    more = f" and {len(lines) - _MOST_NAMED} more" if len(lines) > _MOST_NAMED else ""
-    return f"line{'s' * (len(lines) > 1)} {', '.join(lines[:_MOST_NAMED])}{more}"
+    more = f" and {len(lines) - _MAX_NAMED} more" if len(lines) > _MAX_NAMED else ""
+    return f"line{'s' * (len(lines) > 1)} {', '.join(lines[:_MAX_NAMED])}{more}"
 
 
 def build_dataset(table: Table, choices: Choices, progress: Progress | None = None) -> Dataset:
@@ -112,16 +112,16 @@ def build_dataset(table: Table, choices: Choices, progress: Progress | None = No
         chain=replace(campaign.describe(choices.chain), most_passes_since_dressing=most_since),
         simulated=choices.simulated or _is_simulated(table, campaign),
         pictures={row: campaign.pictures[n] for row, n in enumerate(passes.index) if n in campaign.pictures},
-        remarks=_remarks(table, columns, target, unmarked, choices) + campaign.remarks[:_MOST_NAMED],
+        remarks=_remarks(table, columns, target, unmarked, choices) + campaign.remarks[:_MAX_NAMED],
     )
 
 
 def _check_count(table: Table, count: int, skipped: dict[int, str]) -> None:
-    if count < FEWEST_ROWS:
+    if count < MIN_ROWS:
         others = "".join(f"; {name_lines(lines)}: {why}" for why, lines in by_reason(skipped).items())
         raise InputError(
             f"{table.path} has too few rows: {count} usable pass{'es' * (count != 1)}, "
-            f"and at least {FEWEST_ROWS} are needed{others}"
+            f"and at least {MIN_ROWS} are needed{others}"
         )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import binary_erosion, find_objects, label
 
-from roughcast.core.meter import Pass
+from roughcast.core.features import Pass
 from roughcast.data.capture import Notes, read_header
 from roughcast.data.recordings import Progress
 from roughcast.data.tables import Table
@@ -19,7 +19,7 @@ from roughcast.learn.problem import Floats
 from roughcast_codegen.model import Chain, Input
 from roughcast_codegen.tables.features import FEATURE_INDEX, FEATURES
 
-_MOST_PICTURES = 120
+_MAX_PICTURES = 120
 _OUTLINE_POINTS = 120
 _MARGIN_S = 1.5
 _STEADY_S = 4.0
@@ -86,7 +86,7 @@ def read_campaign(
     table: Table, lines: Sequence[int], choices: Choices, asked: list[str] | None, progress: Progress | None
 ) -> Campaign:
     campaign = Campaign()
-    pictured = {lines[round(place)] for place in np.linspace(0, len(lines) - 1, _MOST_PICTURES)}
+    pictured = {lines[round(place)] for place in np.linspace(0, len(lines) - 1, _MAX_PICTURES)}
     for recorded in recorded_passes(table, lines, choices, asked, progress):
         line, recording, found = recorded
         campaign.notes[line] = recording.notes

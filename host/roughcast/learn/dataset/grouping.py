@@ -12,9 +12,9 @@ from roughcast.data.units import split_unit
 from roughcast.learn.dataset.columns import Columns
 from roughcast.learn.dataset.leaks import is_coded, one_to_one
 from roughcast.learn.dataset.names import Role, names_a_force_or_feed, names_a_setting, words
-from roughcast.learn.dataset.survey import FEWEST_SETTINGS
+from roughcast.learn.dataset.survey import MIN_SETTINGS
 from roughcast.learn.dataset.values import is_blank
-from roughcast.learn.problem import FEWEST_GROUPS, Floats, Indices
+from roughcast.learn.problem import MIN_GROUPS, Floats, Indices
 from roughcast_codegen.errors import InputError
 
 _TIME_BLOCKS = 5
@@ -80,7 +80,7 @@ def settings_labels(passes: pd.DataFrame, columns: Columns) -> tuple[Indices, li
         varied,
     ):
         labels = labels_of(snapped[view])
-        if _count(labels) >= FEWEST_SETTINGS:
+        if _count(labels) >= MIN_SETTINGS:
             break
     return labels, view
 
@@ -106,15 +106,13 @@ def group_column(table: Table, rows: pd.DataFrame, columns: Columns, asked: str 
     if column is None or (not asked and column not in columns.roles):
         return None
     count = rows[column].nunique()
-    names_levels = count < FEWEST_SETTINGS and any(
-        one_to_one(rows[column], rows[c]) for c in columns.settings
-    )
-    if not asked and (count < FEWEST_GROUPS or names_levels):
+    names_levels = count < MIN_SETTINGS and any(one_to_one(rows[column], rows[c]) for c in columns.settings)
+    if not asked and (count < MIN_GROUPS or names_levels):
         return None
     for line in rows.index[is_blank(rows[column])]:
         raise InputError(f"{table.path}, line {line}, column {column!r}: the group is missing")
-    if count < FEWEST_GROUPS:
-        raise InputError(f"{table.path}: {column!r} has {count} groups, and validation needs {FEWEST_GROUPS}")
+    if count < MIN_GROUPS:
+        raise InputError(f"{table.path}: {column!r} has {count} groups, and validation needs {MIN_GROUPS}")
     if column in columns.left_out:
         columns.left_out[column] = "groups the rows"
     return column
@@ -128,9 +126,9 @@ def groups_of(
         return pd.factorize(passes[group])[0], f"by the column {group}"
     labels, view = settings_labels(passes, columns)
     how = f"by setting ({', '.join(view)})"
-    if (count := _count(labels)) < FEWEST_SETTINGS:
+    if (count := _count(labels)) < MIN_SETTINGS:
         since = f", since there {'is only one setting' if count == 1 else f'are only {count} settings'}"
-        if cycles is not None and _count(cycles) >= FEWEST_GROUPS:
+        if cycles is not None and _count(cycles) >= MIN_GROUPS:
             labels, how = cycles, f"by dressing cycle{since}"
         else:
             place = np.arange(len(passes)) if order is None else order.argsort(kind="stable").argsort()
@@ -141,9 +139,9 @@ def groups_of(
         joined = _joined(labels, shared)
         if _count(joined) == _count(labels):
             continue
-        if _count(joined) >= FEWEST_GROUPS + (_count(labels) > FEWEST_SETTINGS) * 2:
+        if _count(joined) >= MIN_GROUPS + (_count(labels) > MIN_SETTINGS) * 2:
             labels, how = joined, f"{how}, and by {column}"
-        elif count < FEWEST_SETTINGS and _count(shared) >= FEWEST_GROUPS:
+        elif count < MIN_SETTINGS and _count(shared) >= MIN_GROUPS:
             labels, how = _part_blocks(labels, shared), f"{how}, with each {column} kept whole"
         else:
             how += f"; keeping each {column} whole too would leave too few groups"
@@ -153,4 +151,4 @@ def groups_of(
 def _part_blocks(blocks: Indices, parts: Indices) -> Indices:
     """Each part goes to the block in which it began."""
     whole = pd.Series(blocks).groupby(parts).transform("min").to_numpy()
-    return whole if _count(whole) >= FEWEST_GROUPS else parts
+    return whole if _count(whole) >= MIN_GROUPS else parts

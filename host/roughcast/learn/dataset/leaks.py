@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 
 _ROUNDING = 0.01
 _LIKE_A_RESULT = 0.9  # rank correlation with Ra
-_FEWEST_TO_JUDGE = 12
-_FEWEST_LABELS = 5
+_MIN_TO_JUDGE = 12
+_MIN_LABELS = 5
 
 
 def determines(one: pd.Series, other: pd.Series) -> bool:
@@ -44,7 +44,7 @@ def grades(values: pd.Series, ra: pd.Series, settings: pd.DataFrame) -> bool:
     """Classes cut from Ra, such as good and bad. A designed factor is independent of the other settings."""
     ranges = ra.groupby(values).agg(["min", "max"]).sort_values("min")
     apart = (ranges["max"].to_numpy()[:-1] <= ranges["min"].to_numpy()[1:]).all()
-    if len(ra) < _FEWEST_TO_JUDGE or len(ranges) < 2 or not apart:
+    if len(ra) < _MIN_TO_JUDGE or len(ranges) < 2 or not apart:
         return False
     explained = settings.groupby(values).transform("mean").var() / settings.var()
     return bool((explained > 0.1).any())
@@ -53,7 +53,7 @@ def grades(values: pd.Series, ra: pd.Series, settings: pd.DataFrame) -> bool:
 def counts(values: pd.Series) -> bool:
     """Whole numbers with hardly a gap between them."""
     distinct = np.unique(values.dropna())
-    whole = len(distinct) >= _FEWEST_LABELS and (distinct % 1 == 0).all()
+    whole = len(distinct) >= _MIN_LABELS and (distinct % 1 == 0).all()
     return bool(whole and np.ptp(distinct) < 1.2 * len(distinct))
 
 
@@ -71,11 +71,11 @@ def is_coded(values: pd.Series) -> bool:
 
 def only_rises(values: pd.Series) -> bool:
     """A clock or an odometer."""
-    return len(values) >= _FEWEST_TO_JUDGE and bool((values.diff().iloc[1:] > 0).all())
+    return len(values) >= _MIN_TO_JUDGE and bool((values.diff().iloc[1:] > 0).all())
 
 
 def stands_in_for(values: pd.Series, labels: pd.DataFrame) -> str | None:
     """The identifier of a few tools or bars that this column merely repeats."""
-    if not _FEWEST_LABELS <= values.nunique() <= len(values) / 4:
+    if not _MIN_LABELS <= values.nunique() <= len(values) / 4:
         return None
     return next((label for label in labels.columns if one_to_one(values, labels[label])), None)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roughcast.data.job_values import check_unit, settings_of
 from roughcast.data.names import listing
 from roughcast.data.recordings import Progress, Roles
-from roughcast.data.settings import check_unit, settings_of
 from roughcast.data.tables import Table, read_table
 from roughcast.data.units import split_unit
 from roughcast.learn.dataset.choices import Choices

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from roughcast.core.meter import Pass
+from roughcast.core.features import Pass
 from roughcast.data.cells import is_missing
 from roughcast.data.passes import find_passes, parse_span
 from roughcast.data.recordings import Progress, Recording, open_recording

@@ -19,10 +19,10 @@ from roughcast.learn.dataset.names import Role
 from roughcast.learn.dataset.values import is_blank, is_marked, is_merged_down
 from roughcast_codegen.tables.features import Feature
 
-FEWEST_SETTINGS = 5
-_MOST_STEPS = 12  # a setting that was stepped has few values; a measurement has many
-_MOST_LEVELS = 16
-_MOST_FEED = 2.0  # for each turn or tooth; a symbol such as Fz with larger values is a force
+MIN_SETTINGS = 5
+_MAX_STEPS = 12  # a setting that was stepped has few values; a measurement has many
+_MAX_LEVELS = 16
+_MAX_FEED = 2.0  # for each turn or tooth; a symbol such as Fz with larger values is a force
 
 
 class Survey:
@@ -84,7 +84,7 @@ class Survey:
         return pd.api.types.is_numeric_dtype(self.rows[column])
 
     def _is_stepped(self, column: str) -> bool:
-        return bool(self.distinct[column] <= max(FEWEST_SETTINGS, min(_MOST_STEPS, self._passes / 3)))
+        return bool(self.distinct[column] <= max(MIN_SETTINGS, min(_MAX_STEPS, self._passes / 3)))
 
     def _is_called(self, column: str, test: Callable[[str], bool]) -> bool:
         return any(map(test, self.table.aliases.get(column) or [column]))
@@ -93,7 +93,7 @@ class Survey:
         unit = self.table.units[column]
         if not names.names_a_force_or_feed(column) or not self._is_numeric(column) or unit == "N":
             return False
-        return "/" in unit or bool(self.rows[column].abs().max() <= _MOST_FEED)
+        return "/" in unit or bool(self.rows[column].abs().max() <= _MAX_FEED)
 
     def _is_force(self, column: str) -> bool:
         """An F on its own is more likely a feed in mm/min."""
@@ -110,7 +110,7 @@ class Survey:
         role = names.role_of(column)
         if not role and self._is_called(column, lambda name: names.role_of(name) is Role.RESULT):
             return Role.RESULT
-        many = self._is_numeric(column) and self.distinct[column] >= min(_MOST_STEPS, len(self.rows))
+        many = self._is_numeric(column) and self.distinct[column] >= min(_MAX_STEPS, len(self.rows))
         if names.words(column) == "n" and many and leaks.counts(self.rows[column]):
             return Role.RUN  # N°, and no spindle speed
         if names.words(column) == "rms" and self.table.units[column] == "um":
@@ -132,7 +132,7 @@ class Survey:
         may_count = role is not Role.ROUGHNESS and not self.table.units[column]
         if may_count and self._is_numeric(column) and (np.diff(np.unique(values)) == 1).all():
             return False
-        return 1 < values[is_marked(values)].nunique() <= min(FEWEST_SETTINGS, len(values) / 3)
+        return 1 < values[is_marked(values)].nunique() <= min(MIN_SETTINGS, len(values) / 3)
 
     def _leave_out_codes(self) -> None:
         """Papers print a design's coded levels beside the settings themselves."""
@@ -151,7 +151,7 @@ class Survey:
         numeric = [column for column in others if not self.is_category(column)]
         stepped = [column for column in numeric if self._is_stepped(column)]
         combinations = len(self.rows[stepped].drop_duplicates()) if stepped else 1
-        designed = combinations >= FEWEST_SETTINGS or bool({*known} & {*stepped})
+        designed = combinations >= MIN_SETTINGS or bool({*known} & {*stepped})
         design = self.rows[[c for c in numeric if self.distinct[c] > 1 and (c in stepped or c in known)]]
         for column in measured:
             if column not in marked and leaks.copies(self.rows[column], self.ra):
@@ -170,8 +170,8 @@ class Survey:
 
     def _sort_text(self, column: str, known: bool, design: pd.DataFrame) -> None:
         levels = self.rows[column].map(str).str.casefold().nunique()
-        fewest_rows_a_level = 2 if known else 3 if levels <= _MOST_LEVELS / 2 else 8
-        if levels > min(_MOST_LEVELS, len(self.rows) / fewest_rows_a_level):
+        fewest_rows_a_level = 2 if known else 3 if levels <= _MAX_LEVELS / 2 else 8
+        if levels > min(_MAX_LEVELS, len(self.rows) / fewest_rows_a_level):
             self.leave_out([column], f"text with {levels} different values, so a label", Role.LABEL)
         elif names.names_design_points(self.rows[column].map(str).unique()):
             self.leave_out([column], "names the points of the design")
@@ -182,7 +182,7 @@ class Survey:
 
     def _rivals(self, column: str, designed: bool, design: pd.DataFrame) -> pd.DataFrame | None:
         """None where the column is no setting: it is about as scattered as Ra, and the settings are not."""
-        if self.distinct[column] < self.ra.nunique() / _MOST_STEPS and not design.columns.empty:
+        if self.distinct[column] < self.ra.nunique() / _MAX_STEPS and not design.columns.empty:
             return design
         return None if designed else self.rows[self.open()].drop(columns=column).select_dtypes("number")
 
@@ -192,7 +192,7 @@ class Survey:
 
     def _sort_unknown(self, column: str, designed: bool, design: pd.DataFrame) -> None:
         values, stepped = self.rows[column], self._is_stepped(column)
-        scattered = designed and self.distinct[column] > max(FEWEST_SETTINGS, self._passes / 2)
+        scattered = designed and self.distinct[column] > max(MIN_SETTINGS, self._passes / 2)
         labels = self.rows[[other for other, role in self.roles.items() if role is Role.LABEL]]
         if not stepped and leaks.follows(values, self.ra, self._rivals(column, designed, design)):
             self.leave_out([column], "follows Ra so closely that it looks like a result")

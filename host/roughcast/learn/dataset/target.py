@@ -9,7 +9,7 @@ from roughcast.data.names import listing
 from roughcast.data.tables import Table
 from roughcast.learn.dataset.names import names_a_numbered_reading, ra_kind, words
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.soundness import LEAST_RA_UM, MOST_RA_UM
+from roughcast_codegen.soundness import MAX_RA_UM, MIN_RA_UM
 
 _ROUNDING = 0.02  # a typed mean agrees with its readings this closely
 
@@ -127,7 +127,7 @@ def _positive(table: Table, column: str) -> pd.Series:
             f"{table.path}, line {line}, column {column!r}: Ra is {value:g}, but must be above 0; "
             "leave the cell empty if it was not measured"
         )
-    for line, value in values[(values < LEAST_RA_UM) | (values > MOST_RA_UM)].items():
+    for line, value in values[(values < MIN_RA_UM) | (values > MAX_RA_UM)].items():
         raise InputError(
             f"{table.path}, line {line}, column {column!r}: {value:g} um is no Ra; check the unit"
         )

@@ -11,7 +11,7 @@ from roughcast.data.capture import Notes
 from roughcast.learn.dataset.columns import Columns
 from roughcast.learn.dataset.grouping import labels_of, settings_labels
 from roughcast.learn.dataset.names import Role, words
-from roughcast.learn.dataset.survey import FEWEST_SETTINGS
+from roughcast.learn.dataset.survey import MIN_SETTINGS
 from roughcast.learn.dataset.values import is_marked
 from roughcast.learn.problem import Floats, Indices
 
@@ -60,7 +60,7 @@ def run_order(passes: pd.DataFrame, columns: Columns) -> tuple[Floats | None, st
     clocks = _clocks(passes, columns)
     settings, varied = settings_labels(passes, columns)
     logged = columns.having(Role.SINCE_DRESSING) or columns.having(Role.DRESSING)
-    if clocks.columns.empty and not logged and settings.max() + 1 >= FEWEST_SETTINGS:
+    if clocks.columns.empty and not logged and settings.max() + 1 >= MIN_SETTINGS:
         return None, "not known"
     sequence = _sequence(clocks)
     real = logged or columns.having(Role.SHEET) or {*clocks} & {*columns.having(Role.ORDER)}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from roughcast.data.cells import is_missing
-from roughcast.data.settings import level_index, level_key
+from roughcast.data.job_values import level_index, level_key
 from roughcast.data.tables import Table
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Input

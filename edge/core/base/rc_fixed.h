@@ -1,0 +1,54 @@
+/* Small steps that the extractor's stages share. Internal. */
+#ifndef RC_FIXED_H
+#define RC_FIXED_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "rc_chain.h"
+#include "rc_options.h"
+
+static inline bool rc_has_strokes(const rc_chain *chain) {
+    return RC_STROKE_MODE && chain->strokes > 0;
+}
+
+/* Slow samples in a slice. */
+static inline uint32_t rc_slice_slow(const rc_chain *chain) {
+    return rc_has_strokes(chain) ? RC_SLICE_SLOW / 2 : RC_SLICE_SLOW;
+}
+
+/* Shifts a two's-complement number that is held unsigned, so that it may wrap. */
+static inline uint32_t rc_signed_shift(uint32_t value, uint32_t bits) {
+    return (uint32_t)((int32_t)value >> bits);
+}
+
+static inline uint32_t rc_magnitude(int32_t value) {
+    return value < 0 ? 0u - (uint32_t)value : (uint32_t)value;
+}
+
+/* The second half of a CIC decimator: the third difference of the third integral. */
+static inline uint32_t rc_comb(uint32_t *state, uint32_t integral) {
+    uint32_t first = integral - state[0], second = first - state[1], third = second - state[2];
+    state[0] = integral;
+    state[1] = first;
+    state[2] = second;
+    return third;
+}
+
+/* value * weight / 2^RC_TAP_BITS, for a weight of 16 bits, without a 64-bit product. */
+uint32_t rc_weigh(uint32_t value, int32_t weight);
+
+/* Adds value * 2^bits, rounded down. */
+void rc_accumulate(uint64_t *total, int32_t value, int32_t bits);
+
+/* value * times / over, rounded, and held within 2^31. `value` is two's complement; `over` is 1 to 2^31. */
+int32_t rc_proportion(uint64_t value, uint32_t times, uint32_t over);
+
+uint32_t rc_bit_length(uint32_t value);
+
+/* A mean after one more value. It follows about as many as it has `seen`, up to 2^bits. */
+int32_t rc_follow(int32_t mean, int32_t value, uint32_t seen, uint32_t bits);
+
+void rc_clear(void *memory, size_t size);
+
+#endif

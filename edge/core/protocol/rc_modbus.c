@@ -1,0 +1,155 @@
+#include "rc_modbus.h"
+
+#include "rc_registers.h"
+
+enum { READ_HOLDING = 3, READ_INPUT = 4, WRITE_ONE = 6, WRITE_MANY = 16, EXCEPTION = 0x80 };
+
+#define BROADCAST 0
+#define SHORTEST_FRAME 4u
+#define MAX_READ 125u
+#define FORGET_US 500000u    /* no adapter pauses this long within a frame */
+#define ECHO_DELAY_US 25000u /* nor takes this long to hand an echo on */
+
+static uint32_t crc16(const uint8_t *bytes, uint32_t count) {
+    static const uint16_t nibble[16] = {0x0000, 0xcc01, 0xd801, 0x1400, 0xf001, 0x3c00, 0x2800, 0xe401,
+                                        0xa001, 0x6c00, 0x7800, 0xb401, 0x5000, 0x9c01, 0x8801, 0x4400};
+    uint32_t crc = 0xffff;
+    for (uint32_t i = 0; i < count; i++) {
+        crc ^= bytes[i];
+        crc = (crc >> 4) ^ nibble[crc & 15u];
+        crc = (crc >> 4) ^ nibble[crc & 15u];
+    }
+    return crc;
+}
+
+static uint32_t character_us(const rc_board *board) {
+    return 11000000u / board->settings.aux_baud;
+}
+
+void rc_modbus_receive(rc_board *board, const uint8_t *bytes, uint32_t count) {
+    rc_modbus *bus = &board->modbus;
+    if (count == 0) {
+        return;
+    }
+    bus->length = board->now_us - bus->heard_us > FORGET_US ? 0 : bus->length;
+    bus->burst = bus->fresh && bus->length > 0 ? bus->burst : bus->length;
+    bus->heard_us = board->now_us;
+    bus->fresh = true;
+    for (uint32_t i = 0; i < count; i++) {
+        if (bus->length == sizeof bus->heard) { /* a request is at most the newer half */
+            for (bus->length = 0; bus->length < RC_MODBUS_BYTES; bus->length++) {
+                bus->heard[bus->length] = bus->heard[bus->length + RC_MODBUS_BYTES];
+            }
+            bus->burst = bus->burst > RC_MODBUS_BYTES ? bus->burst - RC_MODBUS_BYTES : 0;
+        }
+        bus->heard[bus->length++] = bytes[i];
+    }
+}
+
+/* Whether the bytes from `start` to the last one heard are a request to this unit. */
+static bool is_request(const rc_board *board, uint32_t start) {
+    const rc_modbus *bus = &board->modbus;
+    const uint8_t *frame = bus->heard + start;
+    uint32_t length = bus->length - start, function = frame[1];
+    if (frame[0] != board->settings.modbus_unit && frame[0] != BROADCAST) {
+        return false;
+    }
+    /* Where the function does not give the length, only a silence shows where the frame starts. */
+    bool fits = function >= 1 && function <= WRITE_ONE ? length == 8
+                : function == 15 || function == WRITE_MANY
+                    ? length > 8 && length == 9u + frame[6]
+                    : function < EXCEPTION && (start == 0 || start == bus->burst);
+    return fits && crc16(frame, length) == 0;
+}
+
+/* Fills in the reply after its unit and function, and gives its length so far. */
+static rc_modbus_exception serve(rc_board *board, const uint8_t *request, uint8_t *reply, uint32_t *length) {
+    uint32_t function = request[1];
+    if (function != READ_HOLDING && function != READ_INPUT && function != WRITE_ONE &&
+        function != WRITE_MANY) {
+        return RC_MODBUS_ILLEGAL_FUNCTION;
+    }
+    uint32_t first = rc_registers_word(request + 2);
+    uint32_t count = function == WRITE_ONE ? 1 : rc_registers_word(request + 4);
+    if (count == 0 || count > MAX_READ || (function == WRITE_MANY && request[6] != 2 * count)) {
+        return RC_MODBUS_ILLEGAL_VALUE;
+    }
+    if (function <= READ_INPUT) {
+        reply[2] = (uint8_t)(2 * count);
+        *length = 3 + 2 * count;
+        return rc_registers_read(board, function == READ_HOLDING, first, count, reply + 3);
+    }
+    for (*length = 2; *length < 6; ++*length) {
+        reply[*length] = request[*length];
+    }
+    return rc_registers_write(board, first, count, request + (function == WRITE_ONE ? 4 : 7));
+}
+
+static void answer(rc_board *board, const uint8_t *request) {
+    rc_modbus *bus = &board->modbus;
+    uint32_t length = 0;
+    rc_modbus_exception exception = serve(board, request, bus->reply, &length);
+    bus->reply[0] = request[0];
+    bus->reply[1] = (uint8_t)(request[1] | (exception ? EXCEPTION : 0));
+    if (exception) {
+        bus->reply[2] = (uint8_t)exception;
+        length = 3;
+    }
+    uint32_t crc = crc16(bus->reply, length);
+    bus->reply[length] = (uint8_t)crc;
+    bus->reply[length + 1] = (uint8_t)(crc >> 8);
+    bus->echo_due = request[0] != BROADCAST;
+    bus->reply_length = bus->echo_due ? length + 2 : 0;
+    bus->reply_taken = 0;
+    bus->replied_us = board->now_us;
+}
+
+/* Drops the board's own reply from the front of what was heard. The reply to
+ * WRITE_ONE equals the request, so there only the timing, and how the link treated other replies, can tell.
+ */
+static void drop_echo(rc_board *board) {
+    rc_modbus *bus = &board->modbus;
+    uint32_t size = bus->reply_length;
+    bool same = bus->echo_due && bus->length >= size;
+    for (uint32_t i = 0; same && i < size; i++) {
+        same = bus->heard[i] == bus->reply[i];
+    }
+    if (same && bus->reply[1] == WRITE_ONE) {
+        bool prompt = bus->heard_us - bus->replied_us <= size * character_us(board) + ECHO_DELAY_US;
+        same = bus->length > size || (prompt && !bus->never_echoes);
+    }
+    if (same) {
+        bus->echo_due = bus->never_echoes = false;
+        bus->length -= size;
+        bus->burst = 0;
+        for (uint32_t i = 0; i < bus->length; i++) {
+            bus->heard[i] = bus->heard[i + size];
+        }
+    }
+}
+
+void rc_modbus_tick(rc_board *board) {
+    rc_modbus *bus = &board->modbus;
+    if (!bus->fresh || board->now_us - bus->heard_us <
+                           (board->settings.aux_baud > 19200 ? 1750 : character_us(board) * 7 / 2)) {
+        return;
+    }
+    bus->fresh = false;
+    drop_echo(board);
+    for (uint32_t start = 0; start + SHORTEST_FRAME <= bus->length; start++) {
+        if (is_request(board, start)) {
+            bus->never_echoes |= bus->echo_due;
+            answer(board, bus->heard + start);
+            bus->length = 0;
+        }
+    }
+}
+
+uint32_t rc_modbus_transmit(rc_board *board, uint8_t *bytes, uint32_t room) {
+    rc_modbus *bus = &board->modbus;
+    uint32_t count = 0;
+    while (count < room && bus->reply_taken < bus->reply_length) {
+        bytes[count++] = bus->reply[bus->reply_taken++];
+    }
+    return count;
+}

@@ -1,0 +1,33 @@
+/* All of an RP2040 that both shells use alike: the converter, the machine's pins and the RS-485 port.
+ * A shell adds the console and storage. Nothing here is global, and nothing needs an interrupt. */
+#ifndef RP_IO_H
+#define RP_IO_H
+
+#include "rc_board.h"
+#include "rp_sampler.h"
+#include "rp_uart.h"
+
+typedef struct {
+    rp_sampler_setup sampler;
+    uint32_t aux_dma[RP_UART_DMA_CHANNELS];
+} rp_io_setup;
+
+/* DMA works on this, so it must stay where it is from start to stop. */
+typedef struct {
+    rp_sampler sampler;
+    rp_uart aux;
+} rp_io;
+
+/* Fills in the front end's name, rate, channels and scale, for rc_board_init. */
+void rp_io_describe(const rp_io_setup *setup, rc_shell *shell);
+
+void rp_io_start(rp_io *station, const rp_io_setup *setup, const rc_board *board);
+
+/* Call it every millisecond or two: the RS-485 driver is let go only here. The ring may be left for longer.
+ */
+void rp_io_serve(rp_io *station, rc_board *board);
+
+/* Stops all DMA, and clears the outputs. */
+void rp_io_stop(rp_io *station);
+
+#endif

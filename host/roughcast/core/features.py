@@ -1,0 +1,124 @@
+"""The core's extractor: ADC frames in, passes and their features out."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roughcast_codegen.chain import MIN_PASS_S, design_chain
+from roughcast_codegen.errors import InputError
+from roughcast_codegen.model import Chain
+from roughcast_codegen.native import ffi, lib
+from roughcast_codegen.tables.features import FEATURE_INDEX, FEATURES
+from roughcast_codegen.tables.flags import BITS, flag_names
+from roughcast_codegen.tables.limits import SCALE_DECIMALS
+
+MAX_NEWTONS_PER_COUNT = (2**31 - 1) / 10**SCALE_DECIMALS
+FRAMES_PER_CALL = 1 << 20  # bounds the copy of a strided or disk-backed array
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Where each axis (normal, tangential, axial) is in a frame, or -1, and its signed scale, or 0."""
+
+    channels: int
+    channel: tuple[int, int, int]
+    newtons_per_count: tuple[float, float, float]
+
+    def to_c(self) -> Any:
+        """An `rc_calibration *`."""
+        for scale in self.newtons_per_count:
+            if scale != 0 and not 10**-SCALE_DECIMALS <= abs(scale) <= MAX_NEWTONS_PER_COUNT:
+                raise InputError(
+                    f"a scale of {scale:g} N per count is outside {10**-SCALE_DECIMALS:g} to "
+                    f"{MAX_NEWTONS_PER_COUNT:.1f}: check the unit of the forces"
+                )
+        scales = [round(scale * 10**SCALE_DECIMALS) for scale in self.newtons_per_count]
+        return ffi.new("rc_calibration *", (self.channels, self.channel, scales))
+
+
+@dataclass(frozen=True)
+class Pass:
+    start_s: float
+    end_s: float
+    steady_s: float
+    features: dict[str, float]
+    noise_n: float
+    flags: tuple[str, ...]
+    final: bool
+    spark_outs: int = 0  # in stroke mode, the lighter strokes after the last that cut
+
+    @classmethod
+    def from_c(cls, found: Any, rate: int) -> "Pass":
+        """From an `rc_pass`."""
+        features = {
+            feature.name: found.feature[index] / 10**feature.decimals
+            for index, feature in enumerate(FEATURES)
+            if found.measured >> index & 1
+        }
+        return cls(
+            start_s=found.start_frame / rate,
+            end_s=found.end_frame / rate,
+            steady_s=found.steady_frames / rate,
+            features=features,
+            noise_n=found.noise / 10 ** FEATURES[0].decimals,
+            flags=tuple(flag_names(found.flags)),
+            final=not found.flags & BITS["provisional"],
+            spark_outs=found.spark_outs,
+        )
+
+
+def feed(push: Callable[..., int], state: Any, frames: NDArray[np.int16], channels: int) -> Iterator[int]:
+    """Run `frames` through a push function. Yields each event while `state` holds its result."""
+    if frames.dtype != np.int16 or frames.shape[1:] != (channels,):
+        raise InputError(f"frames must be int16 of shape (n, {channels}), not {frames.dtype} {frames.shape}")
+    event = ffi.new("rc_event *")
+    for start in range(0, len(frames), FRAMES_PER_CALL):
+        chunk = np.ascontiguousarray(frames[start : start + FRAMES_PER_CALL])
+        samples = ffi.from_buffer("int16_t[]", chunk)
+        taken = 0
+        while taken < len(chunk):
+            taken += push(state, samples + taken * channels, len(chunk) - taken, event)
+            if event[0] != lib.RC_EVENT_NONE:
+                yield event[0]
+
+
+def control_code(name: str) -> int:
+    """The `rc_control` called `name`, such as "gate_open"."""
+    return getattr(lib, f"RC_CONTROL_{name.upper()}")
+
+
+class FeatureExtractor:
+    """Computes every feature that the calibration's axes allow."""
+
+    def __init__(self, rate: int, calibration: Calibration, chain: Chain = Chain()) -> None:  # noqa: B008
+        self.rate = rate
+        self.calibration = calibration
+        names = [
+            name
+            for name, index in FEATURE_INDEX.items()
+            if calibration.channel[getattr(lib, f"RC_AXIS_{FEATURES[index].axis.upper()}")] >= 0
+        ]
+        self.chain = design_chain(chain, rate, names)
+        self.chain.least_frames = round(MIN_PASS_S * rate)  # a pass under 1 s only goes without its shares
+        self.state = ffi.new("rc_features *")
+        lib.rc_features_init(self.state, self.chain, calibration.to_c())
+
+    def push(self, frames: NDArray[np.int16]) -> list[Pass]:
+        """The passes, provisional and final, that these (n, channels) frames bring."""
+        events = feed(lib.rc_features_push, self.state, frames, self.calibration.channels)
+        return [found for event in events for found in self._passes(event)]
+
+    def control(self, name: str) -> list[Pass]:
+        return self._passes(lib.rc_features_control(self.state, control_code(name)))
+
+    def fault(self, flag: str, lost_frames: int = 0) -> list[Pass]:
+        """Break the stream here, for a reason such as "lost_samples"."""
+        return self._passes(lib.rc_features_fault(self.state, BITS[flag], lost_frames))
+
+    def _passes(self, event: int) -> list[Pass]:
+        if event in (lib.RC_EVENT_PROVISIONAL, lib.RC_EVENT_FINAL):
+            return [Pass.from_c(getattr(self.state, "pass"), self.rate)]
+        return []

@@ -1,0 +1,1 @@
+"""Finding a board, and putting firmware and a model on it."""

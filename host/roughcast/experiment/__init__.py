@@ -1,0 +1,1 @@
+"""Getting the data for a first model: check and calibrate the sensor, plan the trials, record them."""

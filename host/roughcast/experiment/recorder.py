@@ -1,0 +1,122 @@
+"""Catches one pass in a board's raw stream, with the air around it."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from roughcast.core.features import FeatureExtractor, Pass
+from roughcast.data.capture import Counts
+from roughcast.device.client import Board
+from roughcast.experiment.sampling import clipped, frames_of, stored_calibration
+from roughcast_codegen.errors import DeviceError
+from roughcast_codegen.model import Chain
+from roughcast_codegen.native import lib
+from roughcast_codegen.tables.flags import FLAGS
+
+MIN_AIR_S = 1.0  # before the operator is told to grind, and again after the core has ended the pass
+MAX_AIR_S = 5.0  # kept from before the pass
+MAX_BREAKS = 5  # of the stream, while waiting for one pass
+
+ADVICE = {
+    "clipped": "Take a wider range on the amplifier, and calibrate again.",
+    "lost_samples": "Run `roughcast check PORT`.",
+    "no_zero": "Keep the wheel clear until you are told to grind.",
+    "zero_shift": "Have the coolant running steadily before the pass, and until it is saved.",
+    "too_short": "For a reciprocating grinder, give --strokes.",
+}
+REASONS = {flag.name: f"{flag.meaning} {ADVICE.get(flag.name, '')}".strip() for flag in FLAGS}
+REASONS["second_contact"] = "The wheel touched again at once. For a reciprocating grinder, give --strokes."
+
+
+@dataclass(frozen=True)
+class Take:
+    counts: Counts
+    found: Pass | None  # as `train` will find it in `counts`
+    faults: tuple[str, ...]  # keys of REASONS; a take with any is of no use
+
+
+def record_pass(board: Board, chain: Chain, tell: Callable[[str], None]) -> Take:
+    """`tell` hears "ready" when the operator may grind, "contact", and each key of REASONS as it arises."""
+    catcher = _Catcher(board, chain, tell)
+    with board.capture() as blocks:
+        for block in blocks:
+            faults = block.faults or (("lost_samples",) if block.lost else ())
+            if catcher.push(frames_of(block, board.info.channels), faults):
+                break
+    counts = Counts(catcher.rate, catcher.calibration, np.concatenate(catcher.kept))
+    extractor = FeatureExtractor(counts.rate, counts.calibration, chain)
+    passes = [found for found in extractor.push(counts.frames) + extractor.control("finish") if found.final]
+    if not catcher.faults:
+        catcher.reject(*(passes[0].flags if passes else ["no_zero"]))
+    if not catcher.faults and len(passes) > 1:
+        catcher.reject("second_contact")
+    return Take(counts, passes[0] if passes else None, tuple(catcher.faults))
+
+
+class _Catcher:
+    def __init__(self, board: Board, chain: Chain, tell: Callable[[str], None]) -> None:
+        self.rate, self.calibration = board.info.rate, stored_calibration(board.info)
+        self.kept: deque[np.ndarray] = deque()
+        self.faults: list[str] = []
+        self._chain, self._tell = chain, tell
+        self._extractor = FeatureExtractor(self.rate, self.calibration, chain)
+        self._wired = [place for place in self.calibration.channel if place >= 0]
+        self._length = 0
+        self._ended_at: int | None = None
+        self._ready = self._cutting = False
+        self._breaks = 0
+
+    def push(self, frames: np.ndarray, faults: tuple[str, ...]) -> bool:
+        """Whether the take is complete. A spoilt pass is followed to its end, so the next starts in air."""
+        if faults:
+            if self._ended_at is not None:
+                return True  # the core has all the air that it needs
+            self._break(faults)
+        self.kept.append(frames)
+        self._length += len(frames)
+        ended = any(found.final for found in self._extractor.push(frames))
+        was_cutting, self._cutting = self._cutting, lib.rc_features_is_cutting(self._extractor.state)
+
+        if self._ended_at is not None:
+            if self._cutting and not self.faults:
+                self.reject("second_contact")
+            return self._length - self._ended_at >= MIN_AIR_S * self.rate
+        if ended:
+            self._ended_at = self._length
+        elif self._cutting:
+            if not was_cutting:
+                self._tell("contact")
+            if clipped(frames[:, self._wired]).any():
+                self.reject("clipped")
+        else:
+            self._wait()
+        return False
+
+    def reject(self, *flags: str) -> None:
+        for flag in flags:
+            if flag not in self.faults:
+                self.faults.append(flag)
+                self._tell(flag)
+
+    def _wait(self) -> None:
+        if not self._ready and self._length >= MIN_AIR_S * self.rate:
+            if clipped(self.kept[-1][:, self._wired]).any():
+                raise DeviceError("a channel is at the end of its range in air: run `roughcast check PORT`")
+            self._ready = True
+            self._tell("ready")
+        while self._length - len(self.kept[0]) >= MAX_AIR_S * self.rate:
+            self._length -= len(self.kept.popleft())
+
+    def _break(self, faults: tuple[str, ...]) -> None:
+        """A break in air costs only the air before it."""
+        self._breaks += 1
+        if self._breaks > MAX_BREAKS:
+            raise DeviceError(f"the stream keeps breaking ({', '.join(faults)}): run `roughcast check PORT`")
+        if self._cutting:
+            self.reject(*faults)
+        else:
+            self.kept.clear()
+            self._length = 0
+            self._extractor = FeatureExtractor(self.rate, self.calibration, self._chain)

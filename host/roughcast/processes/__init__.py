@@ -1,0 +1,1 @@
+"""The simulated machines, and the sensor under them."""

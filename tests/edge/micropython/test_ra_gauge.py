@@ -1,0 +1,133 @@
+"""ra_gauge.py on a real MicroPython, with its ARM machine code under Unicorn."""
+
+import numpy as np
+import pytest
+
+from roughcast.core.gauge import Gauge
+from roughcast.data.job_values import job_of
+from roughcast.processes.grinder import Grinder
+from roughcast_codegen.tables.features import FEATURES
+from roughcast_codegen.targets import micropython
+from support.models import category, feature, parameter, random_model
+from support.unix_micropython import run_script
+
+RATE = 4000
+MODEL = random_model(
+    [parameter("depth", 5, 30), category("wheel", "A", "B"), *(feature(f.name) for f in FEATURES)]
+)
+SETTINGS = {"depth": 12.5, "wheel": "B", "ra_max": 2.5}
+
+
+@pytest.fixture(scope="module")
+def bench(tmp_path_factory):
+    """Runs a script with a gauge and two simulated passes at hand; and the host's readings of them."""
+    folder, grinder = tmp_path_factory.mktemp("gauge"), Grinder(seed=1, rate=RATE)
+    micropython.generate(MODEL, folder, RATE, None)
+    frames = np.concatenate([grinder.grind({}).frames for _ in range(2)])
+    (folder / "frames").write_bytes(frames.tobytes())
+    calibration = grinder.calibration
+    axes = list(zip(calibration.channel, calibration.newtons_per_count, strict=True))
+    start = f"""
+import gc, ra_gauge
+from array import array
+gauge = ra_gauge.Gauge(*{axes})
+gauge.set({SETTINGS})
+def play(frames_at_once=250, count=10**9):
+    samples = array("h", bytes(6 * frames_at_once))
+    with open("frames", "rb") as file:
+        while count and (size := file.readinto(samples)):
+            count -= 1
+            yield from gauge.feed(samples if size == 6 * frames_at_once else samples[: size // 2])
+def refusal(action, *arguments):
+    try:
+        action(*arguments)
+    except ValueError as error:
+        print(json.dumps(str(error)))
+"""
+    job = job_of(MODEL, {name: str(value) for name, value in SETTINGS.items()})
+    expected = [reading.to_json() for reading in Gauge(MODEL, RATE, calibration, job).push(frames)]
+    return lambda script: run_script(folder, start + script), expected
+
+
+@pytest.mark.parametrize("frames_at_once", [37, 100_000])
+def test_readings_equal_the_hosts_in_any_chunks(bench, frames_at_once):
+    run, expected = bench
+    readings = run(f"for reading in play({frames_at_once}): print(json.dumps(reading))")
+    assert [reading["ra_um"] is not None for reading in expected if reading["final"]] == [True, True]
+    assert readings == [{key: row[key] for key in row.keys() - {"part", "calibration"}} for row in expected]
+
+
+def test_feeding_allocates_nothing(bench):
+    script = """
+samples = array("h", range(300))
+readings = gauge.feed(samples)
+import micropython
+micropython.heap_lock()
+readings = gauge.feed(samples)
+micropython.heap_unlock()
+print(len(readings))
+"""
+    assert bench[0](script) == [0]
+
+
+def test_a_break_in_the_stream_withholds_ra_and_ends_the_current_reading(bench):
+    run, expected = bench
+    middle = int((expected[-1]["start_s"] + expected[-1]["end_s"]) / 2 * RATE / 250)
+    script = f"""
+print(json.dumps(gauge.current()))
+list(play())
+print(gauge.current()["pass"])
+gauge.dressed()
+gauge.control("span")
+list(play(count={middle}))
+print(json.dumps(gauge.current()))
+print(json.dumps((gauge.lost(5) + gauge.control("finish"))[0]))
+"""
+    at_first, after_two, while_cutting, broken = run(script)
+    assert (at_first, after_two, while_cutting) == (None, 2, None)
+    assert (broken["ra_um"], broken["since_dressing"]) == (None, 1)
+    assert "lost_samples" in broken["flags"]
+
+
+def test_mistakes_are_refused_and_change_nothing(bench):
+    causes = {
+        'gauge.set, {"depth": 20, "speed": 1}': "speed is not one of",
+        'gauge.set, {"depth": 20, "wheel": "C"}': "wheel is one of: A, B",
+        'gauge.set, {"depth": 20, "ra_max": 32}': "they are in um",
+        'gauge.set, {"ra_max": -0.00001}': "negative",
+        'gauge.feed, array("H", [1, 2, 3])': 'array("h")',
+        "gauge.feed, bytearray(6)": 'array("h")',
+        'gauge.feed, array("h", [1, 2])': "whole frames",
+        'gauge.control, "stop"': "tare",
+        "ra_gauge.Gauge, (3, 0.1)": "1 to 3 channels",
+        "ra_gauge.Gauge, (0, 50.0)": "newtons per count",
+    }
+    script = (
+        "".join(f"refusal({call})\n" for call in causes) + "print(json.dumps(next(play())['parameters']))"
+    )
+    *refusals, parameters = bench[0](script)
+    assert [cause in said for cause, said in zip(causes.values(), refusals, strict=True)] == [True] * len(
+        causes
+    )
+    assert parameters == {"depth": 12.5, "wheel": "B"}
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "cause"),
+    [
+        ("ra_gauge.bin", lambda content: content[:-900], "is damaged"),
+        (
+            "ra_gauge.bin",
+            lambda content: content.replace(b'"version": 1', b'"version": 2'),
+            "another release",
+        ),
+        ("ra_model.py", lambda content: content.replace(b'MODEL = "', b'MODEL = "x'), "different models"),
+    ],
+)
+def test_files_that_do_not_belong_together_never_run(name, spoil, cause, tmp_path):
+    micropython.generate(MODEL, tmp_path, None, None)
+    (tmp_path / name).write_bytes(spoil((tmp_path / name).read_bytes()))
+    [said] = run_script(
+        tmp_path, "try: import ra_gauge\nexcept ValueError as error: print(json.dumps(str(error)))"
+    )
+    assert cause in said

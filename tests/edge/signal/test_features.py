@@ -1,0 +1,177 @@
+"""The core against the float64 definitions, and those against values that were worked out elsewhere."""
+
+import zlib
+
+import numpy as np
+import pytest
+import pywt
+from pytest import approx
+from scipy import signal
+
+from roughcast.core import definitions
+from roughcast_codegen import responses
+from roughcast_codegen.chain import design_chain
+from roughcast_codegen.errors import InputError
+from roughcast_codegen.model import Chain
+from roughcast_codegen.native import ffi, lib
+from roughcast_codegen.tables.limits import RATES
+from support.signals import RATE, clock, counts, milling_forces, span, turning_pass
+
+
+def assert_as_defined(force, rate=RATE, **chain):
+    force = counts(force)[:, 0].astype(float)
+    found, wanted = (
+        span(force, rate, **chain).features,
+        definitions.normal_features(force, rate, Chain(**chain)),
+    )
+    tolerances = {
+        "normal_mean": (1e-3, 0.5),
+        "normal_rms": (1e-3, 0.5),
+        "normal_std": (0.01, 0),
+        "centroid_hz": (0.04 if chain else 0.02, 0.5),
+    }
+    hertz, power = definitions.spectrum(definitions.low_pass(force, rate, Chain(**chain).cutoff_hz), rate)
+    if power[hertz < 62.5].sum() >= 0.05 * power.sum():
+        tolerances |= {"band_share": (0, 0.01), "low_share": (0, 0.01)}
+    assert {name: found[name] for name in tolerances} == {
+        name: approx(wanted[name], rel=relative, abs=absolute)
+        for name, (relative, absolute) in tolerances.items()
+    }
+
+
+def random_force(random, rate, seconds, peak):
+    """Noise of any colour and a few tones, about a mean that may be nil."""
+    time = clock(seconds, rate)
+    corner_hz = 10 ** random.uniform(0, 4)
+    force = signal.lfilter(
+        [1], [1, -np.exp(-2 * np.pi * corner_hz / rate)], random.standard_normal(len(time))
+    )
+    force /= force.std()
+    for hertz in 10 ** random.uniform(0.5, 2.7, random.integers(4)):
+        force += random.uniform(0, 2) * np.sin(2 * np.pi * hertz * time + random.uniform(0, 7))
+    force += random.choice([0, 3, -20]) * force.std()
+    return force * peak / abs(force).max()
+
+
+@pytest.mark.parametrize("features_of", ["definitions", "core"])
+def test_the_known_values_of_the_real_recordings(features_of):
+    def features(force):
+        if features_of == "definitions":
+            return definitions.normal_features(force, RATE)
+        found = span(force * 32).features
+        return {name: value / 32 if name.startswith("normal") else value for name, value in found.items()}
+
+    turning = features(turning_pass()[15000:35000, 0])
+    assert [turning[name] for name in ("normal_mean", "normal_rms")] == approx([733.07, 733.37], abs=0.02)
+    assert [turning[name] for name in ("normal_std", "centroid_hz")] == approx([20.9, 52.1], rel=0.015)
+    assert [turning[name] for name in ("band_share", "low_share")] == approx([0.056, 0.968], abs=0.001)
+    for name, known in {"Fx_300": [63.05, 102.74, 164.6], "Fx_1500": [210.71, 271.49, 239.9]}.items():
+        milling = features(milling_forces()[name])
+        assert [milling["normal_mean"], milling["normal_rms"]] == approx(known[:2], rel=1e-3)
+        assert milling["centroid_hz"] == approx(known[2], rel=0.01)
+
+
+@pytest.mark.parametrize("rate", RATES)
+def test_real_recordings_at_every_rate(rate):
+    turning = turning_pass()
+    stretches = [
+        turning[start:end, axis] for axis in range(3) for start, end in [(15000, 35000), (13000, 50000)]
+    ]
+    for force in [*stretches, *milling_forces().values()]:
+        force = signal.resample_poly(force, rate, RATE, padtype="line")
+        assert_as_defined(force * 30000 / abs(force).max(), rate)
+
+
+@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("peak", [20, 700, 32000])
+def test_random_signals(rate, peak):
+    random = np.random.default_rng([rate, peak])
+    for seconds in (1, 1 - 1 / rate, 2, 2 + 1 / rate, *random.uniform(1, 7, 8)):
+        assert_as_defined(random_force(random, rate, seconds, peak), rate)
+
+
+@pytest.mark.parametrize("rate", [4000, 10000, 20000])
+@pytest.mark.parametrize("cutoff_hz", [200, 350, 1000])
+def test_other_cutoffs(rate, cutoff_hz):
+    random = np.random.default_rng(cutoff_hz)
+    for band in (0, 7, 12):
+        assert_as_defined(random_force(random, rate, 2, 9000) + 20000, rate, cutoff_hz=cutoff_hz, band=band)
+
+
+def test_tones_across_the_pass_band():
+    for hertz in [*np.geomspace(2, 700, 40), 50, 60, 62.5, 125, 250]:
+        assert_as_defined(9000 * np.sin(2 * np.pi * hertz * clock(2) + hertz))
+
+
+@pytest.mark.parametrize("rate", RATES)
+def test_every_rate_has_the_response_of_the_design_at_10_khz(rate):
+    sections = signal.butter(4, 500, fs=RATE, output="sos")
+    for hertz in (300, 500, 700):
+        gain = abs(signal.sosfreqz(sections, [hertz], fs=RATE)[1][0])
+        found = span(9000 * np.sin(2 * np.pi * hertz * clock(2, rate)), rate)
+        assert found.features["normal_std"] == approx(9000 * gain / 2**0.5, rel=0.005)
+
+
+@pytest.mark.parametrize("band", range(16))
+def test_a_tone_lands_in_its_band(band):
+    tone = 500 + 100 * np.sin(2 * np.pi * (band + 0.5) * definitions.BAND_HZ * clock(2))
+    found = [span(tone, band=each).features for each in range(16)]
+    shares = [features["band_share"] for features in found]
+    assert np.argmax(shares) == band
+    assert shares == approx(definitions.band_shares(np.rint(tone), RATE), abs=0.002)
+    assert [features["low_share"] for features in found] == approx([sum(shares[:8])] * 16, abs=0.002)
+
+
+def test_the_bands_are_those_of_pywavelets_averaged_over_every_alignment():
+    window = np.random.default_rng(0).standard_normal(250)
+    slow = np.pad(window - window.mean(), 131)
+    packets = [pywt.WaveletPacket(np.roll(slow, shift), "db4", "periodization", 4) for shift in range(16)]
+    energies = [[np.sum(node.data**2) for node in packet.get_level(4, "freq")] for packet in packets]
+    assert definitions.band_energies(window, 125) == approx(np.mean(energies, axis=0))
+    assert responses.DB4[0] == approx(pywt.Wavelet("db4").rec_lo)
+
+
+@pytest.mark.parametrize("value", [0, 1, -12345, 32000])
+def test_a_constant_has_every_feature(value):
+    still = {"normal_std": 0, "centroid_hz": 0, "band_share": 0, "low_share": 0}
+    assert span(np.full(9999, value)).features == {
+        "normal_mean": abs(value),
+        "normal_rms": abs(value),
+        **still,
+    }
+
+
+@pytest.mark.parametrize("rate", RATES)
+def test_every_design_is_sound_and_cannot_overflow(rate):
+    for cutoff_hz in range(200 if rate > RATE else 100, 1001, 100):
+        design = design_chain(Chain(cutoff_hz, strokes=cutoff_hz // 100 % 2), rate, ["band_share"])
+        assert lib.rc_chain_is_sound(design)
+        response = signal.unit_impulse(2000)
+        for section in design.section:
+            weights = np.array([section.input, section.newer, section.older]).astype(np.int32) / 512
+            response = signal.lfilter(weights[:1], [1, *-weights[1:]], response)
+            assert response.sum() == approx(1)
+            assert abs(response).sum() < 2
+        assert abs(np.array(list(design.halving))).sum() < 4 * 2**lib.RC_TAP_BITS
+
+
+def test_the_designs_are_the_same_on_every_platform():
+    designs = b"".join(ffi.buffer(design_chain(Chain(), rate, []))[:] for rate in RATES)
+    assert f"{zlib.crc32(designs):08x}" == "954da333"
+
+
+@pytest.mark.parametrize(
+    ("chain", "rate", "cause"),
+    [
+        (Chain(cutoff_hz=2000), RATE, "cutoff"),
+        (Chain(cutoff_hz=float("nan")), RATE, "cutoff"),
+        (Chain(cutoff_hz=100), 20000, "at least 200"),
+        (Chain(band=16), RATE, "band"),
+        (Chain(strokes=9), RATE, "strokes"),
+        (Chain(part_gap_s=0), RATE, "gap"),
+        (Chain(), 44100, "44100"),
+    ],
+)
+def test_a_chain_that_the_core_cannot_run_is_refused(chain, rate, cause):
+    with pytest.raises(InputError, match=cause):
+        design_chain(chain, rate, [])

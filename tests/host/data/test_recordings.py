@@ -1,0 +1,335 @@
+import json
+import re
+import zipfile
+
+import h5py
+import numpy as np
+import pytest
+from nptdms import ChannelObject, TdmsWriter
+from scipy.io import savemat
+
+from roughcast.core.features import Calibration
+from roughcast.data.capture import read_header, save_capture
+from roughcast.data.formats import delimited, matlab
+from roughcast.data.recordings import Counts, Roles, open_recording
+from roughcast_codegen.errors import InputError
+
+RATE, LENGTH = 10_000, 3000
+TIME = np.arange(LENGTH) / RATE
+FORCES = np.random.default_rng(1).normal([1500, -40], [300, 5], (LENGTH, 2)).round(3)
+NORMAL, TANGENTIAL = FORCES.T
+NAMED = Roles("Fz", "Fx")
+
+
+def rows(separator=",", mark=".", columns=(TIME, NORMAL, TANGENTIAL), form="{:.7g}"):
+    lines = (
+        separator.join(form.format(value).replace(".", mark) for value in row)
+        for row in zip(*columns, strict=True)
+    )
+    return "".join(line + "\n" for line in lines)
+
+
+def inserted(text, index, line):
+    lines = text.splitlines(keepends=True)
+    return "".join([*lines[:index], line + "\n", *lines[index:]])
+
+
+def lvm(separator="\t", mark=".", times=True):
+    segment = "Channels|2\nSamples|1500|1500\nY_Unit_Label|N|Newtons\nX0|0|0\nDelta_X|0.000100|0.000100\n"
+    segment += "***End_of_Header***\nX_Value|Fz|Fx|Comment"
+    body = rows("|") if times else "".join(f"|{line}\n" for line in rows("|", columns=FORCES.T).splitlines())
+    text = f"LabVIEW Measurement|\n***End_of_Header***|\n\n{segment}\n{inserted(body, 1500, segment)}"
+    return text.replace("|", separator).replace(".", mark)
+
+
+def stamped(start):
+    stamps = np.datetime_as_string(
+        np.datetime64("2024-03-01T09:59:59.9") + np.arange(LENGTH) * np.timedelta64(100, "us")
+    )
+    return "when,Fz,Fx\n" + "".join(
+        f"{when[start:]},{z},{x}\n" for when, (z, x) in zip(stamps, FORCES, strict=True)
+    )
+
+
+PLAIN = "time,Fz,Fx\n" + rows()
+TEXTS = {
+    "plain": PLAIN,
+    "windows": "\ufeff" + PLAIN.replace("\n", "\r\n"),
+    "old mac": PLAIN.replace("\n", "\r"),
+    "decimal commas": "Zeit;FZ;FX\n" + rows(";", ","),
+    "quoted decimal commas": "t,Fz,Fx\n" + rows(",", ",", form='"{:.7g}"'),
+    "thousands": "t\tFz\tFx\n" + rows("\t", form="{:,.4f}"),
+    "two decimal marks": "t;Fz;Fx\n"
+    + "".join(line.replace(",", ".", 1) for line in rows(";", ",", form="{:.4f}").splitlines(True)),
+    "aligned": "# time [s]  Fz [N]  Fx [N]\n" + rows(" ", form="{:12.4f}"),
+    "exponents": "% time Fz Fx\n" + rows(" ", form="{:.18e}"),
+    "milliseconds and kilonewtons": "t (ms),Fz [kN],Fx_N\n"
+    + rows(columns=(TIME * 1e3, NORMAL / 1e3, TANGENTIAL)),
+    "units row": "Title\n\n时间,Fz,Fx\nµs,N,N\n" + rows(columns=(TIME * 1e6, NORMAL, TANGENTIAL)),
+    "time in another script": "时间,Fz,Fx\n" + rows(),
+    "time last": "Fz,Fx,T,Time\n" + rows(columns=(NORMAL, TANGENTIAL, 20 + TANGENTIAL / 99, TIME)),
+    "counter and time": ",time,Fz,Fx\n" + rows(columns=(np.arange(LENGTH), TIME, NORMAL, TANGENTIAL)),
+    "epoch": "timestamp,Fz,Fx\n" + rows(columns=(TIME + 1.7e9, NORMAL, TANGENTIAL), form="{:.4f}"),
+    "dates": stamped(0),
+    "dates with a zone": re.sub(r"(:[\d.]+),", r"\1+01:00,", stamped(0)),
+    "time named by its unit": "micros,Fz,Fx\n" + rows(columns=(TIME * 1e6, *FORCES.T)),
+    "one unit above": "Units: kN\n\ntime,Fz,Fx\n" + rows(columns=(TIME, *FORCES.T / 1e3)),
+    "units far above": "ms,kN,N\nGain 1,Gain 2,Gain 3\n\nt,Fz,Fx\n"
+    + rows(columns=(TIME * 1e3, NORMAL / 1e3, TANGENTIAL)),
+    "time of day": stamped(11),
+    "stated rate": "Sample rate: 10 kHz\nFz,Fx\n" + rows(columns=FORCES.T),
+    "rate of a named stream": "RDT Sample Rate: 10000\nFz,Fx\n" + rows(columns=FORCES.T),
+    "stated rate and counter": "fs,10000\nsample,Fz,Fx\n" + rows(columns=(np.arange(LENGTH), *FORCES.T)),
+    "odd lines": inserted(inserted(inserted(PLAIN, 2500, "time,Fz,Fx"), 2000, "# marker"), 9, " ") + ",,\n",
+    "footer": PLAIN + "End of data\nMean,1500,-40\n",
+    "last line cut short": PLAIN + "0.3,15",
+    "dynoware": "DynoWare,Version 2.5\nSampling rate [Hz]:,10000\nSamples per channel:,9\nCycle No:,1\n"
+    "Time,Fz,Fx\ns,N,N\n" + rows(columns=(TIME + 8, NORMAL, TANGENTIAL)),
+    "dynoware from the cycle": "Cycle No:\t1\nTime\tFz\tFx\ns\tN\tN\n" + rows("\t", ","),
+    "lvm": lvm(),
+    "lvm with commas": lvm(","),
+    "lvm with decimal commas and no times": lvm(mark=",", times=False),
+}
+
+
+def write(tmp_path, text):
+    (path := tmp_path / "pass.txt").write_bytes(text.encode())
+    return path
+
+
+def assert_is_the_recording(recording, tmp_path):
+    np.save(tmp_path / "reference.npy", FORCES)
+    expected = open_recording(tmp_path / "reference.npy", Roles("1", "2"), RATE).counts()
+    found = recording.counts()
+    assert (recording.rate, found.calibration) == (RATE, expected.calibration)
+    np.testing.assert_allclose(recording.trace("tangential"), TANGENTIAL, rtol=1e-6)
+    np.testing.assert_allclose(recording.trace(), NORMAL, rtol=1e-6)
+    assert np.abs(found.frames - expected.frames).max() <= 1
+    assert np.mean(found.frames == expected.frames) > 0.99
+
+
+@pytest.mark.parametrize("chunk", [5000, 1 << 21])
+@pytest.mark.parametrize("way", TEXTS)
+def test_every_way_of_saving_text_gives_the_same_recording(tmp_path, monkeypatch, way, chunk):
+    monkeypatch.setattr(delimited, "_CHUNK_CHARACTERS", chunk)
+    assert_is_the_recording(open_recording(write(tmp_path, TEXTS[way]), NAMED), tmp_path)
+
+
+def save_tdms(path):
+    with TdmsWriter(path) as writer:
+        for part in np.array_split(FORCES, 3):
+            properties = {"wf_increment": 1 / RATE, "unit_string": "N"}
+            writer.write_segment([
+                ChannelObject("Cut", "Fz", part[:, 0] / 1e3, {**properties, "unit_string": "kN"}),
+                ChannelObject("Cut", "Fx", part[:, 1].copy(), properties),
+                ChannelObject("Slow", "Coolant", part[:9, 1].copy(), {"wf_increment": 0.5}),
+            ])  # fmt: skip
+
+
+def save_matlab_73(path):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file.update({"Fz": NORMAL[None], "run/Fx": TANGENTIAL[None], "Fs": [[RATE]]})
+    with path.open("r+b") as stream:
+        stream.write(b"MATLAB 7.3 MAT-file")
+
+
+TIMED = np.column_stack([TIME, FORCES])
+BINARIES = {
+    "a.tdms": (save_tdms, NAMED),
+    "vectors.mat": (
+        lambda path: savemat(path, {"Fz": NORMAL, "Fx": TANGENTIAL, "fs": RATE, "note": "dry"}),
+        NAMED,
+    ),
+    "version 4.mat": (
+        lambda path: savemat(path, {"Fz": NORMAL, "Fx": TANGENTIAL, "t": TIME}, format="4"),
+        NAMED,
+    ),
+    "struct.mat": (
+        lambda path: savemat(path, {"run": {"t": TIME, "Fn": NORMAL, "Ft": TANGENTIAL}}, do_compression=True),
+        Roles(),
+    ),
+    "matrix.mat": (lambda path: savemat(path, {"data": TIMED}), Roles("2", "data 3")),
+    "packed.mat": (
+        lambda path: savemat(path, {"a": "x", "measured": TIMED.T}, do_compression=True),
+        Roles("2", "3"),
+    ),
+    "7.3.mat": (save_matlab_73, NAMED),
+    "columns.npy": (lambda path: np.save(path, TIMED), Roles("2", "3")),
+    "rows.npy": (lambda path: np.save(path, TIMED.T.astype(">f8", order="C")), Roles("2", "3")),
+    "fields.npy": (lambda path: np.save(path, np.rec.fromarrays(TIMED.T, names="t,Fz,Fx")), NAMED),
+    "named.npz": (
+        lambda path: np.savez_compressed(path, normal=NORMAL, tangential=TANGENTIAL, dt=1e-4),
+        Roles(),
+    ),
+    "with notes.npz": (
+        lambda path: np.savez(path, Fz=NORMAL, Fx=TANGENTIAL, rate=RATE, notes={"a": 1}),
+        NAMED,
+    ),
+    "matrix.npz": (lambda path: np.savez(path, time=TIME, forces=FORCES), Roles("forces 1", "forces 2")),
+}
+
+
+@pytest.mark.parametrize("name", BINARIES)
+def test_every_binary_format_gives_the_same_recording(tmp_path, name):
+    save, roles = BINARIES[name]
+    save(tmp_path / name)
+    assert_is_the_recording(open_recording(tmp_path / name, roles), tmp_path)
+
+
+@pytest.mark.parametrize("name", ["vectors.mat", "matrix.mat", "packed.mat"])
+def test_a_long_matlab_variable_is_mapped(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(matlab, "_MAPPED_FROM_BYTES", 1000)
+    save, roles = BINARIES[name]
+    save(tmp_path / name)
+    assert_is_the_recording(open_recording(tmp_path / name, roles), tmp_path)
+
+
+@pytest.mark.parametrize("name", [name for name in BINARIES if not name.endswith("tdms")])
+def test_a_binary_file_that_was_cut_short_is_refused(tmp_path, name):
+    save, roles = BINARIES[name]
+    save(path := tmp_path / name)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 3])
+    with pytest.raises(InputError, match=name):
+        open_recording(path, roles, RATE)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [rows(columns=[NORMAL]), "force\n" + rows(mark=",", columns=[NORMAL]), rows(columns=(TIME, NORMAL)),
+     "t,load (N),spindle (rpm)\n" + rows(), "index,ch0\n" + rows(columns=(np.arange(LENGTH), NORMAL)),
+     "time,load\n" + rows(columns=(TIME * 1e3, NORMAL))],
+)  # fmt: skip
+def test_a_single_force_is_the_normal_one(tmp_path, text):
+    recording = open_recording(write(tmp_path, text), rate=RATE)
+    assert (recording.axes, recording.rate) == (("normal",), RATE)
+    np.testing.assert_allclose(recording.trace(), NORMAL, rtol=1e-6)
+
+
+def without(text, first, count=1):
+    lines = text.splitlines(keepends=True)
+    return "".join(lines[: first - 1] + lines[first - 1 + count :])
+
+
+FAULTS = {
+    "line 2501: time has a gap, from 0.2498 to 0.25": without(PLAIN, 2501),
+    "line 3: time has a gap": without(PLAIN, 3, 500),
+    "line 2503: time has a gap": inserted(inserted(without(PLAIN, 2501, 40), 2400, ""), 7, "# marker"),
+    "line 2001: time goes back": inserted(PLAIN, 2000, "0.1,1,1"),
+    "line 2001: time stands still": inserted(PLAIN, 2000, "0.1998,1,1"),
+    "rate changes": "t,Fz,Fx\n" + rows(columns=(np.where(TIME < 0.15, TIME, 2 * TIME - 0.15), *FORCES.T)),
+    "line 2001, column 'Fz': a sample is missing": inserted(without(PLAIN, 2001), 2000, "0.1999,NaN,1"),
+    "line 2001, column 'Fx': 'OVER' is not": inserted(without(PLAIN, 2001), 2000, "0.1999,1,OVER"),
+    "line 2001: 4 values for 3 columns": inserted(without(PLAIN, 2001), 2000, "0.1999,1,500,1"),
+    "line 4: .* export again": "Cycle No:,1\nTime,Fz,Fx\ns,N,N\n" + rows(",", ","),
+    "line 2: 3 values for 4 column names": "Time, s,Fz,Fx\n" + rows(),
+    "line 9, column 'Fz': a sample is missing": inserted(
+        "at," + PLAIN.replace("\n0", "\nnoon,0"), 8, "noon,0.0007,,1"
+    ),
+    "does not say how fast": "Fz,Fx\n" + rows(columns=FORCES.T),
+    "80 Hz is too low": "t,Fz,Fx\n" + rows(columns=(TIME * 125, *FORCES.T)),
+    "'Fz' is in 'V'.*--scale 1": "t,Fz (V),Fx (V)\n" + rows(columns=(TIME, *FORCES.T / 300)),
+    "no column 'Fz'; its columns are 'time', 'a', 'Fx'": PLAIN.replace("Fz", "a"),
+}
+
+
+@pytest.mark.parametrize("chunk", [5000, 1 << 21])
+@pytest.mark.parametrize("words", FAULTS)
+def test_a_fault_is_named_with_its_line(tmp_path, monkeypatch, words, chunk):
+    monkeypatch.setattr(delimited, "_CHUNK_CHARACTERS", chunk)
+    with pytest.raises(InputError, match=words):
+        open_recording(write(tmp_path, FAULTS[words]), NAMED)
+
+
+def test_a_rate_that_contradicts_the_times_is_refused(tmp_path):
+    with pytest.raises(InputError, match="times give 10000 Hz, not the 8000"):
+        open_recording(write(tmp_path, PLAIN), NAMED, rate=8000)
+
+
+@pytest.mark.parametrize(
+    ("rate", "start", "form"),
+    [
+        (8000, 0, "{:.4f}"),
+        (16000, 0, "{:.4f}"),
+        (10000, 0, "{:.3f}"),
+        (10000, 99.1, "{:.6g}"),
+        (25600, 0, "{:.6f}"),
+    ],
+)
+def test_rounded_times_are_no_gap(tmp_path, rate, start, form):
+    times = start + np.arange(10_000) / rate
+    text = "t,force\n" + rows(columns=(times, np.sin(times)), form=form)
+    assert open_recording(write(tmp_path, text)).rate == rate
+
+
+def test_volts_take_a_scale_and_hundreds_of_volts_are_newtons(tmp_path, caplog):
+    header = "t,Fz (V),Fx (V)\n"
+    volts = write(tmp_path, header + rows(columns=(TIME, NORMAL / 500, TANGENTIAL / -20)))
+    np.testing.assert_allclose(
+        open_recording(volts, NAMED, scale="500,-20").trace("tangential"), TANGENTIAL, rtol=1e-6
+    )
+    assert not caplog.text
+    assert_is_the_recording(open_recording(write(tmp_path, header + rows()), NAMED), tmp_path)
+    assert "taken as newtons" in caplog.text
+
+
+COUNTS = Counts(
+    8000,
+    Calibration(3, (2, -1, 0), (-0.0123, 0.0, 0.5)),
+    np.random.default_rng(2).integers(-32768, 32768, (300_000, 3), dtype=np.int16),
+)
+
+
+def test_a_capture_comes_back_bit_for_bit(tmp_path):
+    save_capture(
+        path := tmp_path / "run.npz", COUNTS, {"Vorschub µ": 0.5, "wheel": "CBN"}, {"simulated": True}
+    )
+    recording = open_recording(path)
+    assert recording.counts()[:2] == COUNTS[:2]
+    np.testing.assert_array_equal(recording.counts().frames, COUNTS.frames)
+    np.testing.assert_allclose(recording.trace(), COUNTS.frames[:, 2] * -0.0123)
+    assert recording.parameters == {"Vorschub µ": 0.5, "wheel": "CBN"}
+    assert read_header(path).notes == {"simulated": True}
+    with pytest.raises(InputError, match="never overwritten"):
+        save_capture(path, COUNTS, {})
+
+
+def test_a_damaged_or_newer_capture_is_refused(tmp_path):
+    save_capture(path := tmp_path / "run.npz", COUNTS, {})
+    damaged = bytearray(path.read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    path.write_bytes(damaged)
+    with pytest.raises(InputError, match="CRC"):
+        open_recording(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("capture.json", json.dumps({"version": 2}))
+    with pytest.raises(InputError, match="upgrade roughcast"):
+        open_recording(path)
+
+
+def test_times_too_coarse_to_give_the_rate_need_it_stated(tmp_path):
+    path = write(tmp_path, "time,Fz,Fx\n" + rows(columns=((TIME * 10).round() / 10, *FORCES.T)))
+    with pytest.raises(InputError, match="--rate"):
+        open_recording(path, NAMED)
+    assert_is_the_recording(open_recording(path, NAMED, RATE), tmp_path)
+
+
+def test_a_first_column_that_only_looks_like_time_is_mentioned_and_yields_to_the_rate(tmp_path, caplog):
+    path = write(tmp_path, "position,Fz,Fx\n" + rows(columns=(TIME * 4, *FORCES.T)))
+    assert open_recording(path, NAMED).rate == 2500
+    assert "first column as time" in caplog.text
+    assert_is_the_recording(open_recording(path, NAMED, RATE), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("header", "normal"), [("Time,Voltage_0,Voltage_1", "Voltage_0"), ("x-axis,1,2\nsecond,Volt,Volt", "1")]
+)
+def test_volts_by_name_or_from_an_oscilloscope_ask_for_a_scale(tmp_path, header, normal):
+    path = write(tmp_path, f"{header}\n" + rows(columns=(TIME, *FORCES.T / 500)))
+    with pytest.raises(InputError, match="--scale"):
+        open_recording(path, Roles(normal))
+    np.testing.assert_allclose(open_recording(path, Roles(normal), scale=500).trace(), NORMAL, rtol=1e-5)
+
+
+def test_an_unnamed_counter_is_no_force(tmp_path):
+    path = write(tmp_path, ",time,Fz\n" + rows(columns=(np.arange(LENGTH), TIME, NORMAL)))
+    np.testing.assert_allclose(open_recording(path).trace(), NORMAL, rtol=1e-6)

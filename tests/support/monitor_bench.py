@@ -1,0 +1,89 @@
+"""A simulated board that grinds one part on request, and `monitor` in a process beside it."""
+
+import json
+import math
+import subprocess
+import threading
+import time
+
+from pymodbus.client import ModbusSerialClient
+
+from roughcast.device.simulator import SimulatedBoard
+from roughcast_codegen.tables.registers import HOLDING, addresses
+from support import command_line
+from support.models import feature, parameter, random_model
+
+MODEL = random_model([parameter("depth_um", 10, 200, "um"), feature("normal_mean")])
+PATIENCE_S = 60
+
+
+def until(condition):
+    """What `condition` returns once that is true."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def held_board(model=MODEL, **options):
+    return SimulatedBoard(model, **{"speed": math.inf, "listen": "127.0.0.1:0", "held": True} | options)
+
+
+def grind(board, parts=1):
+    """Returns once the board has finished each part, whether or not anyone is listening."""
+    for _ in range(parts):
+        board.grind({"work_speed_mm_min": 500})
+        until(lambda: board.idle)
+
+
+def plc_sets_depth(board, depth):
+    with ModbusSerialClient(board.modbus_port, timeout=30) as plc:
+        words = plc.convert_to_registers(float(depth), plc.DATATYPE.FLOAT32)
+        assert not plc.write_registers(addresses(HOLDING)["parameter"], words).isError()
+
+
+class Monitor:
+    def __init__(self, board, *arguments, **options):
+        command = command_line("monitor", board.port, "--json", "--timeout", 30, *arguments)
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+        )
+        self.readings, self.notes = [], []
+        self._readers = [
+            threading.Thread(target=self._collect, args=(self.process.stdout, self.readings, json.loads)),
+            threading.Thread(target=self._collect, args=(self.process.stderr, self.notes, str)),
+        ]
+        for reader in self._readers:
+            reader.start()
+        self.noted("Watching")
+
+    @staticmethod
+    def _collect(stream, into, parse):
+        with stream:
+            for line in stream:
+                into.append(parse(line))
+
+    def noted(self, words):
+        def found():
+            assert self.process.poll() is None, self.notes
+            return next((note for note in self.notes if words in note), None)
+
+        return until(found)
+
+    def has(self, count):
+        until(lambda: len(self.readings) >= count)
+        return self.readings
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(PATIENCE_S)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.process.kill()
+        self.process.wait()
+        for reader in self._readers:
+            reader.join()

@@ -1,0 +1,71 @@
+"""The core's board under a simulated grinder, with no port, thread or wall clock."""
+
+from functools import cache
+
+from roughcast.core.reading import Reading
+from roughcast.device.client import Board
+from roughcast.device.core_board import CoreBoard
+from roughcast.device.wire import board_lines
+from roughcast.processes.grinder import Grinder
+from roughcast_codegen.image import build_image
+from support.models import category, feature, parameter, random_model
+
+RATE = 4000
+INPUTS = [parameter("depth_um", 10, 200, "um"), feature("normal_mean"), category("wheel", "A60", "B 46")]
+MODEL = random_model(INPUTS)
+OTHER_MODEL = random_model(INPUTS, seed=1)
+JOB = {"depth_um": 100, "wheel": "A60"}
+
+
+@cache
+def ground_pass():
+    """Frames of one pass with air on both sides, and their calibration."""
+    grinder = Grinder(0, RATE)
+    return grinder.grind({}).frames, grinder.calibration
+
+
+class Rig:
+    def __init__(self, model=MODEL, job=JOB, **options):
+        self.grinder = Grinder(0, RATE)
+        self.core = CoreBoard(model and build_image(model, RATE), RATE, **options)
+        self.core.new_stream(self.grinder.calibration)
+        self.board = Board(self.core)
+        self.board.save()
+        if model and job:
+            self.board.set(job)
+        self.air(1)
+        self.events()
+
+    def air(self, seconds):
+        self.core.push(self.grinder.air(seconds))
+
+    def start_cut(self):
+        frames = self.grinder.grind({}).frames
+        self.core.push(frames[: 3 * RATE])
+        self._rest_of_cut = frames[3 * RATE :]
+
+    def finish_cut(self):
+        self.core.push(self._rest_of_cut)
+
+    def events(self):
+        return list(iter(lambda: self.board.poll(0), None))
+
+    def readings(self):
+        return [event for event in self.events() if isinstance(event, Reading) and event.final]
+
+    def grind(self):
+        self.start_cut()
+        self.finish_cut()
+        [reading] = self.readings()
+        return reading
+
+    def type(self, text):
+        """The answers to lines sent as they are."""
+        self.core.read()
+        self.core.write(text.encode() if isinstance(text, str) else text)
+        return [line for line in board_lines(self.core.read()) if line.kind in ("ok", "error")]
+
+    def cause(self, text):
+        """Why one typed line was refused, or None."""
+        [answer] = self.type(text + "\n")
+        return answer.fields.get("cause")
