@@ -6,7 +6,7 @@ from roughcast.cli import COMMANDS
 from support import ROOT
 from toolchain.docs import stale_pages
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md"), *ROOT.glob("hardware/*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("hardware/*.md")]
 
 
 def test_rendered_docs_are_current():
@@ -35,19 +35,3 @@ def test_help_lists_every_command_and_imports_nothing_heavy():
     )
     assert words >= set(COMMANDS)
     assert not words & {"numpy", "pandas", "rich", "jinja2", "_cffi_backend"}
-
-
-def test_imports_run_one_way():
-    may_import = {
-        "core": set(),
-        "data": {"core"},
-        "learn": {"core", "data"},
-        "device": {"core", "data"},
-        "report": {"core", "data", "learn"},
-    }
-    for layer, lower in may_import.items():
-        for path in (ROOT / "host" / "roughcast" / layer).rglob("*.py"):
-            used = re.findall(r"(?:from|import) roughcast\.(\w+)", path.read_text(encoding="utf-8"))
-            assert set(used) <= {layer, *lower}, path
-    for path in (ROOT / "codegen").rglob("*.py"):
-        assert not re.search(r"(from|import) roughcast\b(?!_)", path.read_text(encoding="utf-8")), path

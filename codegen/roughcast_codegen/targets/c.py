@@ -35,15 +35,6 @@ def _is_generated(source: bytes) -> bool:
     return MARK.encode() in source
 
 
-def _trimmed_options(header: bytes, model: Model) -> bytes:
-    """So that the user's firmware carries no more than this model needs."""
-    options = {
-        b"RC_STROKE_MODE": model.chain.strokes > 0,
-        b"RC_BUILT_COLUMNS": len(model.network.linear_weights),
-    }
-    return re.sub(rb"#define (\w+) \d+", lambda line: b"#define %s %d" % (line[1], options[line[1]]), header)
-
-
 def generate(model: Model | None, directory: Path, rate: int | None, frontend: str | None) -> list[Path]:
     if model is None:
         raise InputError("the c target needs a model")
@@ -59,7 +50,6 @@ def generate(model: Model | None, directory: Path, rate: int | None, frontend: s
         for part in ("core", "include")
         for path in (BUILT / part).iterdir()
     }
-    core["core/rc_options.h"] = _trimmed_options(core["core/rc_options.h"], model)
     names = identifiers(item.name for item in model.inputs)
     settable = [(index, names[index], item) for index, item in enumerate(model.inputs) if item.settable]
     levels = [(name, index, level) for _, name, item in settable for index, level in enumerate(item.levels)]

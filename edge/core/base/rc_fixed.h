@@ -2,20 +2,11 @@
 #ifndef RC_FIXED_H
 #define RC_FIXED_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "rc_chain.h"
-#include "rc_options.h"
-
-static inline bool rc_has_strokes(const rc_chain *chain) {
-    return RC_STROKE_MODE && chain->strokes > 0;
-}
-
-/* Slow samples in a slice. */
-static inline uint32_t rc_slice_slow(const rc_chain *chain) {
-    return rc_has_strokes(chain) ? RC_SLICE_SLOW / 2 : RC_SLICE_SLOW;
-}
+#include "rc_math.h"
 
 /* Shifts a two's-complement number that is held unsigned, so that it may wrap. */
 static inline uint32_t rc_signed_shift(uint32_t value, uint32_t bits) {

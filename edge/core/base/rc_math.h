@@ -4,7 +4,9 @@
 
 #include <stdint.h>
 
+/* Fraction bits of a logarithm, and of a filter's tap. */
 #define RC_LOG_BITS 24
+#define RC_TAP_BITS 14
 
 /* Rounded down. */
 uint32_t rc_sqrt64(uint64_t value);

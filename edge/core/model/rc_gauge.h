@@ -7,15 +7,14 @@
 
 #include "rc_features.h"
 #include "rc_network.h"
-#include "rc_options.h"
 
 /* Stands where there is no Ra or no limit. Never 0, which a display would take for a fine surface. */
 #define RC_NO_RA (-1)
 
 typedef struct {
-    int32_t value[RC_BUILT_COLUMNS]; /* by the image's input, in its decimals */
-    uint32_t known;                  /* a bit for each value that is set */
-    int32_t ra_min, ra_max;          /* limits, or RC_NO_RA */
+    int32_t value[RC_MAX_INPUTS]; /* by the image's input, in its decimals */
+    uint32_t known;               /* a bit for each value that is set */
+    int32_t ra_min, ra_max;       /* limits, or RC_NO_RA */
     char part[RC_MAX_PART_BYTES + 1];
 } rc_job;
 

@@ -3,7 +3,6 @@
 #include <stdbool.h>
 
 #include "rc_crc.h"
-#include "rc_options.h"
 
 #define WORD ((uint32_t)sizeof(uint32_t))
 #define MAX_SHIFT 62
@@ -58,7 +57,7 @@ static bool input_is_sound(const rc_image *image, const rc_input *input) {
 }
 
 static bool header_is_sound(const rc_image *image) {
-    return image->inputs <= RC_BUILT_COLUMNS && image->columns <= RC_BUILT_COLUMNS &&
+    return image->inputs <= RC_MAX_INPUTS && image->columns <= RC_MAX_INPUTS &&
            image->hidden <= RC_MAX_HIDDEN && image->output <= RC_OUTPUT_EXP &&
            image->hidden_shift <= MAX_SHIFT && image->output_shift <= MAX_SHIFT &&
            image->novelty_shift <= MAX_SHIFT && image->ra_low > 0 && image->ra_high >= image->ra_low &&
@@ -88,7 +87,7 @@ static bool body_is_sound(const rc_image *image) {
     return columns == 0;
 }
 
-rc_status rc_image_check_seal(const rc_image *image, size_t size) {
+rc_status rc_image_check(const rc_image *image, size_t size) {
     if (size < 3 * WORD || image->magic != RC_IMAGE_MAGIC) {
         return RC_NOT_AN_IMAGE;
     }
@@ -100,10 +99,5 @@ rc_status rc_image_check_seal(const rc_image *image, size_t size) {
         rc_crc32(0, image, length - WORD) != ((const uint32_t *)image)[length / WORD - 1]) {
         return RC_CORRUPT;
     }
-    return RC_OK;
-}
-
-rc_status rc_image_check(const rc_image *image, size_t size) {
-    rc_status status = rc_image_check_seal(image, size);
-    return status != RC_OK || (header_is_sound(image) && body_is_sound(image)) ? status : RC_CORRUPT;
+    return header_is_sound(image) && body_is_sound(image) ? RC_OK : RC_CORRUPT;
 }

@@ -70,9 +70,6 @@ typedef struct {
 /* Call this before anything else reads an image. `size` may be more than the image needs. */
 rc_status rc_image_check(const rc_image *image, size_t size);
 
-/* Only its version and CRC: enough for an image that was compiled in, and 600 bytes less code. */
-rc_status rc_image_check_seal(const rc_image *image, size_t size);
-
 const rc_input *rc_image_input(const rc_image *image, uint32_t index);
 int32_t rc_image_weight(const rc_image *image, uint32_t index);
 

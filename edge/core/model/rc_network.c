@@ -72,7 +72,7 @@ static int32_t times_ratio(int32_t ra, uint32_t ratio) {
 }
 
 void rc_network_estimate(const rc_image *image, const int32_t *values, rc_estimate *estimate) {
-    int32_t columns[RC_BUILT_COLUMNS];
+    int32_t columns[RC_MAX_INPUTS];
     bool in_range = scale_inputs(image, values, columns);
     uint32_t width = image->columns;
     uint32_t next = image->hidden * (width + 1);

@@ -30,7 +30,6 @@
 #define RC_POLE_BITS 8
 #define RC_PROBE_WEIGHT_BITS 12
 #define RC_SLOW_WEIGHT_BITS 30
-#define RC_TAP_BITS 14
 
 /* Two poles: the weights of the input and of the last two outputs. They add up to 1. */
 typedef struct {
@@ -61,6 +60,9 @@ typedef struct {
     int16_t halving[RC_HALVING_TAPS];
     int16_t packet[2][RC_PACKET_TAPS]; /* low-pass and high-pass */
 } rc_chain;
+
+/* Slow samples in a slice. */
+uint32_t rc_slice_slow(const rc_chain *chain);
 
 /* Whether the extractor can run this chain without leaving its arrays or dividing by zero. */
 bool rc_chain_is_sound(const rc_chain *chain);

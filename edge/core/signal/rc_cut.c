@@ -71,7 +71,7 @@ static bool release(rc_cut *cut, bool cutting) {
 static void watch_for_rise(rc_cut *cut, uint32_t level) {
     rc_contact *contact = &cut->contact;
     uint32_t pooled = contact->level, margin = contact->slices < YOUNG ? pooled / 8 : pooled / 2;
-    bool stroke = rc_has_strokes(cut->chain) && level > 2 * pooled;
+    bool stroke = cut->chain->strokes > 0 && level > 2 * pooled;
     if (contact->kept == 0 || level <= pooled + margin) {
         contact->heavy_run = 0;
     } else if (++contact->heavy_run >= (stroke ? HEAVY_TO_RESTART_STROKE : HEAVY_TO_RESTART)) {
@@ -112,7 +112,7 @@ static rc_cut_outcome complete(rc_cut *cut, const rc_slice_level *after) {
     while (steady->count > 0) {
         release(cut, false);
     }
-    if (rc_has_strokes(cut->chain) && contact->kept == 0 && held > 0) { /* its top is all it has */
+    if (cut->chain->strokes > 0 && contact->kept == 0 && held > 0) { /* its top is all it has */
         uint32_t top = 0;
         while (held-- > 0) {
             top = steady->level[held] > steady->level[top] ? held : top;
@@ -259,7 +259,7 @@ rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, bool may_end) {
     rc_steady_hold(steady, level, air);
     watch_for_rise(cut, level);
 
-    uint32_t wait = rc_has_strokes(cut->chain) ? AIR_TO_END_STROKE : AIR_TO_END;
+    uint32_t wait = cut->chain->strokes > 0 ? AIR_TO_END_STROKE : AIR_TO_END;
     if (contact->quiet_run >= wait) {
         return give_up(cut);
     }

@@ -39,17 +39,13 @@ bool rc_features_is_cutting(const rc_features *extractor) {
 }
 
 static bool is_stroking(const rc_features *extractor) {
-    return rc_has_strokes(extractor->chain) && !extractor->span;
-}
-
-static rc_strokes *part_of(rc_features *extractor) {
-    return &extractor->cut.window.room.stroking.part;
+    return extractor->chain->strokes > 0 && !extractor->in_span;
 }
 
 static rc_event start(rc_features *extractor) {
     extractor->open = true;
     if (is_stroking(extractor)) {
-        rc_clear(part_of(extractor), sizeof(rc_strokes));
+        rc_clear(&extractor->strokes, sizeof(rc_strokes));
     }
     return RC_EVENT_START;
 }
@@ -61,7 +57,7 @@ static void report(rc_features *extractor, uint32_t flags) {
     rc_pass *pass = &extractor->pass;
     pass->flags = flags | extractor->flags;
     if (is_stroking(extractor)) {
-        const rc_strokes *part = part_of(extractor);
+        const rc_strokes *part = &extractor->strokes;
         uint32_t count = part->count < chain->strokes ? part->count : chain->strokes, first = part->end;
         uint32_t frames = rc_strokes_pool(part->stroke, count, &first, pass->feature);
         pass->flags |= (part->doubts & ((1u << count) - 1)) ? RC_FLAG_ZERO_SHIFT : 0;
@@ -75,7 +71,7 @@ static void report(rc_features *extractor, uint32_t flags) {
     } else {
         pass->flags |= rc_pass_measure(extractor, pass->feature);
         /* A span may be a few frames short of its seconds. */
-        uint32_t allowance = extractor->span ? chain->slice_frames / 8 : TRIMMED * chain->slice_frames;
+        uint32_t allowance = extractor->in_span ? chain->slice_frames / 8 : TRIMMED * chain->slice_frames;
         rc_pass_describe(extractor, pool->start, pool->end, pool->frames, allowance);
     }
 }
@@ -85,14 +81,14 @@ static rc_event conclude(rc_features *extractor, bool worth_reporting, uint32_t 
         report(extractor, flags);
     }
     extractor->open = extractor->gate_open = false;
-    extractor->span = NULL;
+    extractor->in_span = false;
     extractor->flags = extractor->slicer.clipped = 0;
     return worth_reporting ? RC_EVENT_FINAL : RC_EVENT_CANCELLED;
 }
 
 /* Takes any stroke that has ended. Returns whether the part has anything to report. */
 static bool take_stroke(rc_features *extractor, rc_cut_outcome outcome) {
-    rc_strokes *part = part_of(extractor);
+    rc_strokes *part = &extractor->strokes;
     rc_cut *cut = &extractor->cut;
     if (outcome >= RC_CUT_TOUCH) {
         rc_stroke_size size = {cut->contact.level, cut->contact.slices};
@@ -118,9 +114,9 @@ static bool take_stroke(rc_features *extractor, rc_cut_outcome outcome) {
 static rc_event follow_part(rc_features *extractor, rc_cut_outcome outcome) {
     rc_cut *cut = &extractor->cut;
     bool worth = take_stroke(extractor, outcome);
-    bool cutting = cut->touching && cut->contact.steady.plateau >= part_of(extractor)->usual.level / 2;
-    part_of(extractor)->idle = cutting ? 0 : part_of(extractor)->idle + 1;
-    if (part_of(extractor)->idle <= extractor->chain->part_gap || extractor->gated) {
+    bool cutting = cut->touching && cut->contact.steady.plateau >= extractor->strokes.usual.level / 2;
+    extractor->strokes.idle = cutting ? 0 : extractor->strokes.idle + 1;
+    if (extractor->strokes.idle <= extractor->chain->part_gap || extractor->gated) {
         return RC_EVENT_NONE;
     }
     if (cut->touching) {
@@ -134,13 +130,13 @@ static rc_event take_slice(rc_features *extractor) {
     rc_cut_outcome outcome = RC_CUT_NOTHING;
     cut->frame = (uint32_t)extractor->frame;
     extractor->fault_holdoff -= extractor->fault_holdoff > 0;
-    if (extractor->span) {
-        outcome = extractor->span(extractor);
+    if (extractor->in_span) {
+        outcome = rc_span_step(extractor);
     } else if (extractor->blind > 0) {
         extractor->blind--;
     } else if (!extractor->inhibited) {
         outcome =
-            rc_cut_step(cut, &extractor->slicer, !extractor->gate_open || rc_has_strokes(extractor->chain));
+            rc_cut_step(cut, &extractor->slicer, !extractor->gate_open || extractor->chain->strokes > 0);
     }
 
     if (!extractor->open) {
@@ -194,14 +190,14 @@ static rc_event stop(rc_features *extractor, uint32_t always, uint32_t if_cuttin
     if (!extractor->open) {
         return RC_EVENT_NONE;
     }
-    if (extractor->span) {
+    if (extractor->in_span) {
         rc_span_end(extractor);
         return conclude(extractor, true, always | if_cutting);
     }
     rc_cut_outcome outcome =
         cut->touching ? rc_cut_stop(cut, &extractor->slicer, if_cutting) : RC_CUT_NOTHING;
     bool worth = is_stroking(extractor) ? take_stroke(extractor, outcome) : outcome == RC_CUT_ENDED;
-    bool touched = is_stroking(extractor) ? part_of(extractor)->count > 0 : outcome == RC_CUT_TOUCH;
+    bool touched = is_stroking(extractor) ? extractor->strokes.count > 0 : outcome == RC_CUT_TOUCH;
     if (extractor->gate_open && !worth &&
         !touched) { /* a gate always gives a reading, if only to say why not */
         rc_cut_restart(cut);
@@ -219,7 +215,7 @@ static void take_new_zero(rc_features *extractor, bool in_air) {
 static rc_event open_gate(rc_features *extractor) {
     bool was_open = extractor->open;
     extractor->gated = true;
-    if (extractor->gate_open || extractor->inhibited || extractor->span) {
+    if (extractor->gate_open || extractor->inhibited || extractor->in_span) {
         return RC_EVENT_NONE;
     }
     extractor->gate_open = true;
@@ -235,7 +231,8 @@ rc_event rc_features_control(rc_features *extractor, rc_control control) {
         return open_gate(extractor);
     case RC_CONTROL_GATE_CLOSE:
         extractor->gated = true;
-        return extractor->span ? event : stop(extractor, 0, extractor->gate_open ? 0 : RC_FLAG_INTERRUPTED);
+        return extractor->in_span ? event
+                                  : stop(extractor, 0, extractor->gate_open ? 0 : RC_FLAG_INTERRUPTED);
     case RC_CONTROL_AUTOMATIC:
         extractor->gated = false;
         return extractor->gate_open ? stop(extractor, 0, RC_FLAG_INTERRUPTED) : event;
@@ -260,7 +257,8 @@ rc_event rc_features_control(rc_features *extractor, rc_control control) {
     }
     /* A tare inside an open gate, before the tool has touched, is part of the cycle. */
     if (control != RC_CONTROL_TARE || !extractor->gate_open || extractor->cut.contact.kept > 0) {
-        event = stop(extractor, 0, control == RC_CONTROL_FINISH && extractor->span ? 0 : RC_FLAG_INTERRUPTED);
+        event =
+            stop(extractor, 0, control == RC_CONTROL_FINISH && extractor->in_span ? 0 : RC_FLAG_INTERRUPTED);
     }
     if (control == RC_CONTROL_FINISH) {
         rc_features_prime(extractor);

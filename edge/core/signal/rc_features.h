@@ -9,6 +9,7 @@
 #include "rc_cut.h"
 
 #include "rc_slicer.h"
+#include "rc_strokes.h"
 #include "rc_tables.h"
 
 typedef struct {
@@ -54,13 +55,13 @@ typedef struct rc_features {
     uint32_t flags; /* for the pass under way, or one that starts at once */
 
     int32_t first; /* the sample that the filters were primed with */
-    /* Takes each slice of a span. Through a pointer, a firmware that gives no controls links none of that. */
-    rc_cut_outcome (*span)(struct rc_features *extractor);
+    bool in_span;  /* every frame is steady cut, as RC_CONTROL_SPAN asked */
     uint64_t frame;
     rc_pass pass; /* valid after a PROVISIONAL or FINAL event, until the next call */
     rc_slicer slicer;
 
     rc_cut cut;
+    rc_strokes strokes;
 } rc_features;
 
 /* `chain` must outlive the extractor; `calibration` is copied. */

@@ -26,8 +26,7 @@ static void mend_edge(rc_features *extractor) {
     rc_window *window = &extractor->cut.window;
     uint32_t offset = (uint32_t)(window_mean(&extractor->cut) - extractor->first * (1 << RC_LEVEL_BITS));
     for (uint32_t i = 0; i < RC_EDGE_SLOW; i++) {
-        uint32_t slow =
-            window->origin + ((uint32_t)window->room.sample[RC_WINDOW_START + i] << window->shift);
+        uint32_t slow = window->origin + ((uint32_t)window->sample[RC_WINDOW_START + i] << window->shift);
         slow += offset * (uint32_t)extractor->cut.chain->edge_weight[i];
         rc_window_store(window, RC_WINDOW_START + i, &slow, 1);
     }
@@ -59,7 +58,7 @@ static void add(rc_features *extractor, uint32_t frames) {
     rc_sums_add(&cut->pool, &cut->slice[cut->next], (uint32_t)extractor->frame - frames, frames);
 }
 
-static rc_cut_outcome step(rc_features *extractor) {
+rc_cut_outcome rc_span_step(rc_features *extractor) {
     rc_cut *cut = &extractor->cut;
     const rc_chain *chain = cut->chain;
     if (cut->pool.frames >= RC_LONGEST_PASS_S * (uint32_t)chain->rate) {
@@ -84,7 +83,7 @@ void rc_span_start(rc_features *extractor) {
 
     rc_clear(&extractor->slicer.filter, sizeof extractor->slicer.filter);
     rc_features_prime(extractor);
-    extractor->span = step;
+    extractor->in_span = true;
 }
 
 void rc_span_end(rc_features *extractor) {

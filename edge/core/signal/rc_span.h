@@ -6,6 +6,9 @@
 
 void rc_span_start(rc_features *extractor);
 
+/* Takes the slice that the slicer has completed. */
+rc_cut_outcome rc_span_step(rc_features *extractor);
+
 /* Completes the pool. */
 void rc_span_end(rc_features *extractor);
 

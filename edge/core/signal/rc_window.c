@@ -20,7 +20,7 @@ void rc_window_start(rc_window *window, uint32_t origin) {
 }
 
 void rc_window_store(rc_window *window, uint32_t place, const uint32_t *slow, uint32_t count) {
-    int16_t *sample = window->room.sample;
+    int16_t *sample = window->sample;
     while (count > 0) {
         int32_t value = (int32_t)(*slow - window->origin) >> window->shift;
         if (value >= INT16_MIN && value <= INT16_MAX) {
@@ -37,7 +37,7 @@ void rc_window_store(rc_window *window, uint32_t place, const uint32_t *slow, ui
 }
 
 void rc_window_take(rc_window *window, uint32_t place, uint32_t count) {
-    int16_t *from = window->room.sample + place, *to = window->room.sample + RC_WINDOW_START + window->count;
+    int16_t *from = window->sample + place, *to = window->sample + RC_WINDOW_START + window->count;
     window->count += count;
     while (count-- > 0) {
         to[count] = from[count];
@@ -82,7 +82,7 @@ static uint32_t energy_of(const int16_t *sample, const int16_t *end) {
 /* The window has been normalised, and is worth 2^exponent a step. Every filter works in place. */
 static void add_bands(rc_window *window, const rc_chain *chain, uint32_t count, int32_t exponent,
                       uint64_t *energy) {
-    int16_t *room = window->room.sample + RC_WINDOW_START - RC_HALVING_LEAD;
+    int16_t *room = window->sample + RC_WINDOW_START - RC_HALVING_LEAD;
     int16_t *sample = room + PACKET_GROWTH, *end = sample + count;
     rc_clear(room, RC_HALVING_LEAD * sizeof *room);
     rc_clear(room + RC_HALVING_LEAD + window->count,
@@ -104,7 +104,7 @@ static void add_bands(rc_window *window, const rc_chain *chain, uint32_t count, 
 
 void rc_window_close(rc_window *window, const rc_chain *chain, uint32_t count, uint64_t *moment,
                      uint64_t *energy) {
-    int16_t *sample = window->room.sample + RC_WINDOW_START;
+    int16_t *sample = window->sample + RC_WINDOW_START;
     int32_t exponent = (int32_t)window->shift - normalise(sample, sample, window->count);
     for (int i = 0; i < RC_SLOW_PROBES; i++) {
         uint32_t found = probe(sample + RC_EDGE_SLOW, sample + count, (uint32_t)chain->slow_probe[i][0]);

@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "rc_chain.h"
-#include "rc_strokes.h"
 
 #define RC_HELD_SLICES                                                                                       \
     8 /* a slice waits until this many are there, in case it proves to be entry or exit                      \
@@ -16,7 +15,6 @@
  * either side. The last window of a span has a slice and an edge more than the others. */
 #define RC_WINDOW_START 95
 #define RC_WINDOW_ROOM 622
-#define RC_STROKE_ROOM 376
 
 /* All of 0-62.5 Hz; the half of it that holds the chosen band; that band. */
 typedef enum { RC_BAND_ALL, RC_BAND_HALF, RC_BAND_CHOSEN, RC_BAND_COUNT } rc_band;
@@ -24,14 +22,7 @@ typedef enum { RC_BAND_ALL, RC_BAND_HALF, RC_BAND_CHOSEN, RC_BAND_COUNT } rc_ban
 /* A sample is held as (slow - origin) / 2^shift, and the shift grows when one does not fit. */
 typedef struct {
     uint32_t origin, shift, count;
-    /* Stroke mode has shorter slices and so windows, and keeps its part in the room that this leaves. */
-    union {
-        int16_t sample[RC_WINDOW_ROOM];
-        struct {
-            int16_t sample[RC_STROKE_ROOM];
-            rc_strokes part;
-        } stroking;
-    } room;
+    int16_t sample[RC_WINDOW_ROOM];
 } rc_window;
 
 /* Empties the window, for samples near `origin`. */

@@ -4,13 +4,13 @@ import json
 import numpy as np
 import pytest
 
-from roughcast.data import sheet as sheet_module
 from roughcast.data.capture import Counts, read_header, save_capture
 from roughcast.data.passes import find_passes
 from roughcast.data.recordings import open_recording
 from roughcast.data.tables import read_table
 from roughcast.device.simulator import SimulatedBoard
 from roughcast.experiment import recorder
+from roughcast.experiment import sheet as sheet_module
 from roughcast.processes.grinder import RECIPROCATING, Grinder
 
 
