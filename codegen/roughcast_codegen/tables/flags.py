@@ -33,6 +33,11 @@ FLAGS = (
     Flag("provisional", False, "The pass is still running."),
     Flag("weak_model", False, "The model is no better than the mean Ra."),
     Flag("spark_out", False, "The part had more or fewer spark-out strokes than those trained on."),
+    Flag("unsteady", False, "The pass had an overload, a burst of chatter or a second level of force."),
+    Flag("unlike_training", False, "The pass's vibration or shape is unlike that of the trained passes."),
+    Flag("rough_trial", False, "A trial at or near this setting measured far rougher than the model says."),
+    Flag("check_disagrees", False, "A profilometer check contradicted the model, and none has agreed since."),
+    Flag("wrong_rate", True, "The samples do not come at the rate that the model was generated for."),
 )
 BITS = {flag.name: 1 << bit for bit, flag in enumerate(FLAGS)}
 WITHHOLDS_RA = sum(BITS[flag.name] for flag in FLAGS if flag.withholds_ra)

@@ -36,6 +36,11 @@ class Reading:
     ra_min_um: float | None = None
     ra_max_um: float | None = None
     calibration: str | None = None
+    quantity: str = "Ra"  # what the model estimates, and so what every `ra_` field holds
+    correction: float = 1.0  # the factor by which profilometer checks have moved the model's estimate
+    parts_left: int | None = None  # before the wheel needs dressing, where the trend supports a forecast
+    recipe: str | None = None  # its name, or else its number
+    lot: str | None = None
 
     def __str__(self) -> str:
         words = [f"pass {self.number}", describe_estimate(self.ra_um, self.low_um, self.high_um)]
