@@ -19,7 +19,7 @@ WATCHDOG_MS = 5000  # longer than the slowest write of a model's file
 GRACE_S = 3
 BYTES_IN_A_TURN = 128  # so that a long command does not keep the converter waiting
 WRITES_IN_A_TURN = 8
-DMA_CHANNELS = 5
+DMA_CHANNELS = 7
 CTRL_C = 3
 
 
@@ -86,10 +86,10 @@ class Board:
                 call(state, byte, 0, receive)
                 nap = 0
             watchdog.feed()
-            on_rs485 = call(state, 0, 0, serve)
-            if not on_rs485 and call(state, slot, 0, store):
+            call(state, 0, 0, serve)
+            if call(state, slot, 0, store):
                 self.save(slot[0], slot[1])
-            nap = 0 if on_rs485 else NAP_MS
+            nap = NAP_MS
             for _ in range(WRITES_IN_A_TURN):
                 unsent = unsent or call(state, out, len(out), transmit)
                 if not unsent or not any(outgoing.ipoll(0)):

@@ -13,12 +13,12 @@
 
 typedef struct {
     uint32_t frontend, rate, sys_hz, boot_id;
-    uint32_t dma[RP_SAMPLER_DMA_CHANNELS + RP_UART_DMA_CHANNELS];
+    uint32_t dma[RP_SAMPLER_DMA_CHANNELS + RP_UART_DMA_CHANNELS + RP_RS485_DMA_CHANNELS];
 } mp_setup;
 
 typedef struct {
     rc_board board;
-    rp_io station;
+    rp_io io;
     bool started;
     uint8_t *storage;
     uint16_t around_ring[RING_BYTES]; /* the heap aligns nothing this far: the ring is the aligned half */
@@ -45,11 +45,12 @@ void mp_start(mp_board *state, uint8_t *storage, const mp_setup *given) {
                     .ring_log2 = RING_LOG2,
                     .ring = state->around_ring + (0u - (uintptr_t)state->around_ring) % RING_BYTES / 2},
         .aux_dma = {dma[3], dma[4]},
+        .rs485_dma = {dma[5], dma[6]},
     };
     rc_shell shell = {.board = "micropython", .boot_id = given->boot_id, .storage = storage};
     rp_io_describe(&setup, &shell);
     rc_board_init(&state->board, &shell);
-    rp_io_start(&state->station, &setup, &state->board);
+    rp_io_start(&state->io, &setup, &state->board);
     state->storage = storage;
     state->started = true;
 }
@@ -57,16 +58,14 @@ void mp_start(mp_board *state, uint8_t *storage, const mp_setup *given) {
 /* Leaves the chip fit for the REPL: no DMA into the heap, no verdict on the pins, and no watchdog. */
 void mp_stop(mp_board *state) {
     if (state->started) {
-        rp_io_stop(&state->station);
+        rp_io_stop(&state->io);
     }
     state->started = false;
     RP_CLEAR_BITS(WATCHDOG_CONTROL) = WATCHDOG_ENABLE;
 }
 
-/* True while the board holds the RS-485 line, which only a further call lets go of. */
-uint32_t mp_serve(mp_board *state) {
-    rp_io_serve(&state->station, &state->board);
-    return state->station.aux.sending;
+void mp_serve(mp_board *state) {
+    rp_io_serve(&state->io, &state->board);
 }
 
 void mp_receive(mp_board *state, const uint8_t *byte) {

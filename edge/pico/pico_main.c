@@ -10,7 +10,7 @@ __attribute__((section(".config"))) static const volatile uint32_t config[2];
 
 __attribute__((aligned(1u << RING_LOG2))) static volatile uint16_t ring[(1u << RING_LOG2) / 2];
 static rc_board board;
-static rp_io station;
+static rp_io io;
 static rp_uart console;
 
 static void start(void) {
@@ -24,6 +24,7 @@ static void start(void) {
                     .ring_log2 = RING_LOG2,
                     .ring = ring},
         .aux_dma = {3, 4},
+        .rs485_dma = {7, 8},
     };
     pico_start_timers();
     rc_shell shell = {
@@ -34,19 +35,19 @@ static void start(void) {
     };
     rp_io_describe(&setup, &shell);
     rc_board_init(&board, &shell);
-    rp_uart_open(&console, &board, RC_PORT_CONSOLE, PICO_HZ, console_dma);
-    rp_io_start(&station, &setup, &board);
+    rp_uart_open(&console, &board, RC_PORT_CONSOLE, PICO_HZ, console_dma, NULL);
+    rp_io_start(&io, &setup, &board);
 }
 
 void pico_main(void) {
     start();
     for (;;) {
         pico_feed_watchdog();
-        rp_io_serve(&station, &board);
+        rp_io_serve(&io, &board);
         rp_uart_serve(&console, &board);
-        /* One request a turn, and none while a stall would keep hold of the RS-485 line. */
+        /* One request a turn, so that the ports are served between them. */
         const rc_storage_request *request = rc_board_storage(&board);
-        if (request && !station.aux.sending) {
+        if (request) {
             pico_store(request);
             rc_board_stored(&board);
         } else {

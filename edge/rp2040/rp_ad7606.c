@@ -5,13 +5,18 @@
 #define PULLED_UP 0xffffu
 #define SUDDEN_COUNTS 256
 
+/* What the AD7606B and C need for a full reset, and before the first conversion. The AD7606 needs less. */
+#define RESET_MICROS 3
+#define SETUP_MICROS 253
+
 void rp_ad7606_start(rp_sampler *sampler) {
     const rp_sampler_setup *setup = &sampler->setup;
     /* In this mode the select line rises between words, which the converter allows. */
     rp_spi_open(sampler, RP_SPI_MODE_2);
-    rp_pin_output(RP_PIN_RESET, true); /* for 50 ns or more */
-    rp_wait(1);
+    rp_pin_output(RP_PIN_RESET, true);
+    rp_wait(RESET_MICROS);
     rp_pin_write(RP_PIN_RESET, false);
+    rp_wait(SETUP_MICROS);
     rp_spi_stream(sampler);
     rp_stream_pwm(RP_PIN_CONVERT, 0, (setup->sys_hz + setup->rate / 2) / setup->rate - 1);
 }

@@ -12,6 +12,7 @@
 #define STATUS_SETTINGS 0x0f00u /* the type of CRC, the mark of a reset and the word length */
 
 #define RESET_MICROS 300 /* a shorter pulse than 2048 clocks, 250 us, only synchronises */
+#define SYNC_MICROS 1
 #define WAKE_MICROS 10
 
 static uint32_t log2_of(uint32_t power_of_two) {
@@ -41,6 +42,10 @@ static void pulse_low(uint32_t micros) {
     rp_pin_write(RP_PIN_RESET, true);
 }
 
+void rp_ads131_sync(void) {
+    pulse_low(SYNC_MICROS);
+}
+
 bool rp_ads131_start(rp_sampler *sampler, uint32_t inputs) {
     const uint32_t all = (1u << inputs) - 1;
     const uint32_t oversampling = log2_of(RP_ADS131_CLOCK_HZ / 2 / 128 / sampler->setup.rate);
@@ -55,7 +60,7 @@ bool rp_ads131_start(rp_sampler *sampler, uint32_t inputs) {
         return false;
     }
     rp_spi_stream(sampler);
-    pulse_low(1); /* empties the converter's FIFO, which has filled while nothing read it */
+    rp_ads131_sync(); /* its FIFO has filled while nothing read it */
     return true;
 }
 

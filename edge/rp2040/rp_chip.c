@@ -2,7 +2,6 @@
 
 #define TIMER_LOW 0x40054028u
 
-#define PIN_CONTROL(pin) (0x40014004u + 8 * (pin))
 #define PAD(pin) (0x4001c004u + 4 * (pin))
 #define SIO_IN 0xd0000004u
 #define SIO_OUT_SET 0xd0000014u
@@ -29,9 +28,19 @@ void rp_wait(uint32_t micros) {
     }
 }
 
+uint32_t rp_mask_interrupts(void) {
+    uint32_t before = 0;
+    __asm__ volatile("mrs %0, primask; cpsid i" : "=r"(before)::"memory");
+    return before;
+}
+
+void rp_restore_interrupts(uint32_t before) {
+    __asm__ volatile("msr primask, %0" ::"r"(before) : "memory");
+}
+
 void rp_pin_mux(uint32_t pin, rp_mux mux, rp_pad pad) {
     RP_REG(PAD(pin)) = pad;
-    RP_REG(PIN_CONTROL(pin)) = mux;
+    RP_REG(RP_PIN_CONTROL(pin)) = mux;
 }
 
 void rp_pin_output(uint32_t pin, bool level) {

@@ -1,4 +1,4 @@
-/* The RP2040's pins, timer, resets and DMA, as far as the drivers need them. */
+/* The RP2040's pins, timer, resets, PWM and DMA, as far as the drivers need them. */
 #ifndef RP_CHIP_H
 #define RP_CHIP_H
 
@@ -40,7 +40,15 @@ __attribute__((always_inline)) static inline void rp_reset(uint32_t blocks) {
 
 /* Wraps after 71 minutes. */
 uint32_t rp_micros(void);
+
+/* Waits for at least this long. */
 void rp_wait(uint32_t micros);
+
+/* Returns what rp_restore_interrupts needs. */
+uint32_t rp_mask_interrupts(void);
+void rp_restore_interrupts(uint32_t before);
+
+#define RP_PIN_CONTROL(pin) (0x40014004u + 8 * (pin))
 
 typedef enum { RP_MUX_SPI = 1, RP_MUX_UART = 2, RP_MUX_PWM = 4, RP_MUX_SIO = 5, RP_MUX_NONE = 31 } rp_mux;
 
@@ -53,6 +61,16 @@ void rp_pin_write(uint32_t pin, bool level);
 
 /* A bit for each pin. */
 uint32_t rp_pin_levels(void);
+
+#define RP_PWM_SLICE(pin) ((pin) / 2 % 8)
+#define RP_PWM_CONTROL(slice) (0x40050000u + 0x14 * (slice))
+#define RP_PWM_DIVIDER(slice) (RP_PWM_CONTROL(slice) + 0x04)
+#define RP_PWM_COUNTER(slice) (RP_PWM_CONTROL(slice) + 0x08)
+#define RP_PWM_COMPARE(slice) (RP_PWM_CONTROL(slice) + 0x0c)
+#define RP_PWM_TOP(slice) (RP_PWM_CONTROL(slice) + 0x10)
+#define RP_PWM_REQUEST(slice) (24 + (slice)) /* asks DMA for a transfer at each wrap */
+#define RP_PWM_ENABLE 1u
+#define RP_PWM_UNDIVIDED (1u << 4)
 
 #define RP_DMA_HALF_WORDS (1u << 2)
 #define RP_DMA_WORDS (2u << 2)

@@ -16,9 +16,6 @@ enum { RP_READER, RP_WRITER, RP_PACER };
 #define RP_ADS131_WORDS(inputs) (((inputs) + 2) * 3 / 2) /* status, the inputs and a CRC, 24 bits each */
 #define RP_MAX_FRAME_WORDS RP_ADS131_WORDS(4)
 
-#define RP_PWM_SLICE(pin) ((pin) / 2 % 8)
-#define RP_PWM_CONTROL(pin) (0x40050000u + 0x14 * RP_PWM_SLICE(pin))
-
 /* Starts the reader on the ring, from a peripheral's data register. */
 void rp_stream_to_ring(const rp_sampler *sampler, uint32_t mode, uint32_t from);
 
@@ -47,6 +44,9 @@ uint32_t rp_ad7606_decode(const volatile uint16_t *words, const int16_t *last, i
 
 /* False if no such converter answers. */
 bool rp_ads131_start(rp_sampler *sampler, uint32_t inputs);
+
+/* Restarts its conversions and empties its FIFO. The next few frames are unsettled. */
+void rp_ads131_sync(void);
 
 /* Returns the flag for what is wrong with the frame, or 0. */
 uint32_t rp_ads131_decode(const uint16_t *words, uint32_t inputs, int16_t *samples);

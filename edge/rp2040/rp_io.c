@@ -23,13 +23,14 @@ static void clear_outputs(void) {
     rp_pin_output(RP_PIN_READING_VALID, false);
 }
 
-void rp_io_start(rp_io *station, const rp_io_setup *setup, const rc_board *board) {
-    rp_uart_open(&station->aux, board, RC_PORT_AUX, setup->sampler.peri_hz, setup->aux_dma);
+void rp_io_start(rp_io *io, const rp_io_setup *setup, const rc_board *board) {
+    rp_rs485_open(&io->rs485, setup->sampler.sys_hz, setup->rs485_dma);
+    rp_uart_open(&io->aux, board, RC_PORT_AUX, setup->sampler.peri_hz, setup->aux_dma, &io->rs485);
     clear_outputs();
     rp_pin_mux(RP_PIN_GATE, RP_MUX_SIO, RP_PAD_PULL_UP);
     rp_pin_mux(RP_PIN_INHIBIT, RP_MUX_SIO, RP_PAD_PULL_UP);
     rp_pin_mux(RP_PIN_DRESSED, RP_MUX_SIO, RP_PAD_PULL_UP);
-    rp_sampler_start(&station->sampler, &setup->sampler);
+    rp_sampler_start(&io->sampler, &setup->sampler);
     rp_wait(20); /* the pull-ups lift the inputs, which were pulled down, that is, active */
 }
 
@@ -52,17 +53,18 @@ static uint32_t active_inputs(void) {
            (low >> RP_PIN_DRESSED & 1) * RC_PIN_DRESSED;
 }
 
-void rp_io_serve(rp_io *station, rc_board *board) {
-    drain(&station->sampler, board);
+void rp_io_serve(rp_io *io, rc_board *board) {
+    drain(&io->sampler, board);
     rc_board_tick(board, rp_micros(), active_inputs());
     const uint32_t outputs = rc_board_pins(board);
     rp_pin_write(RP_PIN_VERDICT_OK, outputs & RC_PIN_OK);
     rp_pin_write(RP_PIN_READING_VALID, outputs & RC_PIN_VALID);
-    rp_uart_serve(&station->aux, board);
+    rp_uart_serve(&io->aux, board);
 }
 
-void rp_io_stop(rp_io *station) {
-    rp_sampler_stop(&station->sampler);
-    rp_uart_close(&station->aux);
+void rp_io_stop(rp_io *io) {
+    rp_sampler_stop(&io->sampler);
+    rp_uart_close(&io->aux);
+    rp_rs485_close(&io->rs485);
     clear_outputs();
 }

@@ -2,12 +2,13 @@
 
 #include "rp_converters.h"
 
-#define SETTLING_FRAMES 16  /* the ADS131's filter takes four */
-#define STUCK_FRAMES 64     /* noise alone changes a working converter's frames far sooner */
-#define SILENT_MICROS 10000 /* with no frame for this long, the converter is started again */
-#define RETRY_MICROS 100000
-#define DRIFT_FRAMES 3 /* a frame's worth comes from when we happen to look */
-#define DRIFT_BITS 8   /* the rate may be off by 1/256 */
+#define SETTLING_FRAMES 16    /* the ADS131's filter takes four */
+#define STUCK_FRAMES 64       /* noise alone changes a working converter's frames far sooner */
+#define SILENT_MICROS 10000   /* with no frame for this long, the converter is started again */
+#define RETRY_MICROS 100000   /* between attempts to start it */
+#define RESYNC_MICROS 1000000 /* seldom enough that a wrong clock can still be measured */
+#define DRIFT_FRAMES 3        /* a frame's worth comes from when we happen to look */
+#define DRIFT_BITS 8          /* the rate may be off by 1/256 */
 
 static uint32_t ads131_inputs(const rp_sampler *sampler) {
     const uint32_t frontend = sampler->setup.frontend;
@@ -41,6 +42,7 @@ static void run(rp_sampler *sampler) {
         sampler->fault = RC_FLAG_CONVERTER_FAULT;
     }
     sampler->started_at = sampler->seen_at = sampler->landed_at = rp_micros();
+    sampler->synced_at = sampler->started_at - RESYNC_MICROS;
     sampler->remaining = RP_LAP_FRAMES * sampler->frame_words;
     sampler->next = sampler->backlog = sampler->repeats = 0;
     sampler->drift = 0;
@@ -64,8 +66,8 @@ void rp_sampler_stop(rp_sampler *sampler) {
     if (is_own_adc(sampler)) {
         rp_adc_stop();
     } else {
-        RP_CLEAR_BITS(RP_PWM_CONTROL(RP_PIN_CONVERT)) = 1;
-        RP_CLEAR_BITS(RP_PWM_CONTROL(RP_PIN_READY)) = 1;
+        RP_CLEAR_BITS(RP_PWM_CONTROL(RP_PWM_SLICE(RP_PIN_CONVERT))) = RP_PWM_ENABLE;
+        RP_CLEAR_BITS(RP_PWM_CONTROL(RP_PWM_SLICE(RP_PIN_READY))) = RP_PWM_ENABLE;
     }
     stop_dma(sampler);
     sampler->running = false;
@@ -101,8 +103,19 @@ static bool is_off_rate(rp_sampler *sampler, uint32_t landed, uint32_t due_thous
     return off && !sampler->settling;
 }
 
+/* An ADS131 that has missed a sample keeps two in its FIFO, and its ready signal is unreliable until a SYNC.
+ * The frames in the ring and those that follow the SYNC are given up. */
+static void resynchronise(rp_sampler *sampler, uint32_t now) {
+    if (ads131_inputs(sampler) && now - sampler->synced_at >= RESYNC_MICROS) {
+        rp_ads131_sync();
+        sampler->synced_at = now;
+        sampler->fault = RC_FLAG_CONVERTER_FAULT;
+        sampler->settling = sampler->backlog / sampler->frame_words + SETTLING_FRAMES;
+    }
+}
+
 /* Finds what DMA has added to the ring, and checks it against the clock. */
-static void survey(rp_sampler *sampler, rp_gap *gap) {
+static void check_ring(rp_sampler *sampler, rp_gap *gap) {
     uint32_t now, remaining;
     do { /* an interrupt between the two would look like a change of rate */
         now = rp_micros();
@@ -132,6 +145,7 @@ static void survey(rp_sampler *sampler, rp_gap *gap) {
     /* A wrong rate leaves the frames flowing, so that the host can measure it. */
     if (is_off_rate(sampler, landed, (uint32_t)due_thousandths)) {
         gap->flags = RC_FLAG_CONVERTER_FAULT;
+        resynchronise(sampler, now);
     }
 }
 
@@ -175,7 +189,7 @@ static void consume(rp_sampler *sampler) {
 uint32_t rp_sampler_read(rp_sampler *sampler, int16_t *frames, uint32_t capacity, rp_gap *gap) {
     *gap = (rp_gap){0, 0};
     if (sampler->running) {
-        survey(sampler, gap);
+        check_ring(sampler, gap);
     }
     if (!sampler->running) {
         wait_for_converter(sampler, gap);

@@ -35,6 +35,7 @@ typedef struct {
     bool running;
     uint32_t fault;                          /* the flag that last stopped it */
     uint32_t started_at, seen_at, landed_at; /* microseconds */
+    uint32_t synced_at;                      /* when an ADS131 was last synchronised again */
     uint32_t remaining;                      /* the reader's transfer count at seen_at */
     uint32_t next, backlog;                  /* where the unread words start in the ring, and how many */
     int32_t drift;                           /* words * 1000 beyond those that the rate explains */

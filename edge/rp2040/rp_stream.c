@@ -22,16 +22,10 @@
 /* Half of what either converter allows, for the sake of jumper wires. */
 #define SPI_MAX_HZ 8000000u
 
-#define PWM_DIVIDER(pin) (RP_PWM_CONTROL(pin) + 0x04)
-#define PWM_COUNTER(pin) (RP_PWM_CONTROL(pin) + 0x08)
-#define PWM_COMPARE(pin) (RP_PWM_CONTROL(pin) + 0x0c)
-#define PWM_TOP(pin) (RP_PWM_CONTROL(pin) + 0x10)
-#define PWM_ENABLE 1u
 #define PWM_COUNT_FALLS (3u << 4)
 
 #define REQUEST_SPI_TX 16
 #define REQUEST_SPI_RX 17
-#define REQUEST_PWM(pin) (24 + RP_PWM_SLICE(pin))
 
 void rp_stream_to_ring(const rp_sampler *sampler, uint32_t mode, uint32_t from) {
     const rp_sampler_setup *setup = &sampler->setup;
@@ -48,13 +42,14 @@ void rp_stream_pace(rp_sampler *sampler, uint32_t request, uint32_t trigger) {
 }
 
 void rp_stream_pwm(uint32_t pin, uint32_t control, uint32_t top) {
-    RP_REG(RP_PWM_CONTROL(pin)) = control; /* before the pin is handed over: it makes a B pin an input */
-    RP_REG(PWM_DIVIDER(pin)) = 1u << 4;
-    RP_REG(PWM_COUNTER(pin)) = 0;
-    RP_REG(PWM_COMPARE(pin)) = top / 2;
-    RP_REG(PWM_TOP(pin)) = top;
+    const uint32_t slice = RP_PWM_SLICE(pin);
+    RP_REG(RP_PWM_CONTROL(slice)) = control; /* before the pin is handed over: it makes a B pin an input */
+    RP_REG(RP_PWM_DIVIDER(slice)) = RP_PWM_UNDIVIDED;
+    RP_REG(RP_PWM_COUNTER(slice)) = 0;
+    RP_REG(RP_PWM_COMPARE(slice)) = top / 2;
+    RP_REG(RP_PWM_TOP(slice)) = top;
     rp_pin_mux(pin, RP_MUX_PWM, RP_PAD_PULL_UP);
-    RP_REG(RP_PWM_CONTROL(pin)) = control | PWM_ENABLE;
+    RP_REG(RP_PWM_CONTROL(slice)) = control | RP_PWM_ENABLE;
 }
 
 void rp_spi_open(const rp_sampler *sampler, uint32_t mode) {
@@ -93,7 +88,7 @@ uint16_t rp_spi_exchange(const rp_sampler *sampler, const volatile uint16_t *wor
 void rp_spi_stream(rp_sampler *sampler) {
     const uint32_t *dma = sampler->setup.dma;
     prepare_writer(sampler, RP_DMA_CHAIN(dma[RP_PACER]), &sampler->idle);
-    rp_stream_pace(sampler, RP_DMA_PACE(REQUEST_PWM(RP_PIN_READY)),
+    rp_stream_pace(sampler, RP_DMA_PACE(RP_PWM_REQUEST(RP_PWM_SLICE(RP_PIN_READY))),
                    1u << dma[RP_READER] | 1u << dma[RP_WRITER]);
     rp_stream_to_ring(sampler, RP_DMA_PACE(REQUEST_SPI_RX) | RP_DMA_CHAIN(dma[RP_READER]), SPI_DATA);
     rp_dma_start(dma[RP_PACER]);

@@ -24,10 +24,6 @@
 /* The receiver's transfer count runs down from here. The UART's FIFO bridges the wait for its restart. */
 #define LAP_BYTES 0x80000000u
 
-static bool is_rs485(const rp_uart *uart) {
-    return uart->port == RC_PORT_AUX;
-}
-
 static const volatile uint8_t *ring(const rp_uart *uart) {
     return uart->around_ring + (0u - (uintptr_t)uart->around_ring) % RING_BYTES;
 }
@@ -37,6 +33,8 @@ static void configure(rp_uart *uart, const rc_board *board) {
     uart->baud = rc_board_baud(board, port);
     uart->parity = rc_board_parity(board, port);
     const uint32_t sixty_fourths = (8 * uart->peri_hz / uart->baud + 1) / 2;
+    const uint32_t bits = 10 + (uart->parity != RC_PARITY_NONE);
+    uart->character_nanos = (uint32_t)((uint64_t)bits * sixty_fourths * 250000000u / uart->peri_hz);
     rp_uart_close(uart);
     rp_reset(RP_BLOCK_UART(port));
     RP_REG(UART_DIVISOR(port)) = sixty_fourths / 64;
@@ -44,8 +42,8 @@ static void configure(rp_uart *uart, const rc_board *board) {
     /* This write also latches the divisor. */
     RP_REG(UART_FORMAT(port)) = UART_8_BITS_WITH_FIFO | (uart->parity == RC_PARITY_NONE ? 0 : UART_PARITY) |
                                 (uart->parity == RC_PARITY_EVEN ? UART_EVEN : 0);
-    rp_pin_mux(is_rs485(uart) ? RP_PIN_MODBUS_TX : RP_PIN_HOST_TX, RP_MUX_UART, RP_PAD_PULL_UP);
-    rp_pin_mux(is_rs485(uart) ? RP_PIN_MODBUS_RX : RP_PIN_HOST_RX, RP_MUX_UART, RP_PAD_PULL_UP);
+    rp_pin_mux(port == RC_PORT_AUX ? RP_PIN_MODBUS_TX : RP_PIN_HOST_TX, RP_MUX_UART, RP_PAD_PULL_UP);
+    rp_pin_mux(port == RC_PORT_AUX ? RP_PIN_MODBUS_RX : RP_PIN_HOST_RX, RP_MUX_UART, RP_PAD_PULL_UP);
     RP_REG(UART_CONTROL(port)) = UART_ENABLE_BOTH_WAYS;
     RP_REG(UART_DMA(port)) = UART_DMA_BOTH_WAYS;
     uart->taken = 0;
@@ -56,7 +54,9 @@ static void configure(rp_uart *uart, const rc_board *board) {
     rp_dma_start(uart->receiver);
 }
 
-void rp_uart_open(rp_uart *uart, const rc_board *board, rc_port port, uint32_t peri_hz, const uint32_t *dma) {
+void rp_uart_open(rp_uart *uart, const rc_board *board, rc_port port, uint32_t peri_hz, const uint32_t *dma,
+                  rp_rs485 *driver) {
+    uart->driver = driver;
     uart->port = port;
     uart->peri_hz = peri_hz;
     uart->receiver = dma[0];
@@ -65,13 +65,9 @@ void rp_uart_open(rp_uart *uart, const rc_board *board, rc_port port, uint32_t p
     configure(uart, board);
 }
 
-void rp_uart_close(rp_uart *uart) {
+void rp_uart_close(const rp_uart *uart) {
     rp_dma_stop(uart->receiver);
     rp_dma_stop(uart->sender);
-    uart->sending = false;
-    if (is_rs485(uart)) {
-        rp_pin_output(RP_PIN_MODBUS_DE, false);
-    }
 }
 
 static void receive(rp_uart *uart, rc_board *board) {
@@ -104,31 +100,25 @@ static void send(rp_uart *uart, rc_board *board) {
     if (count == 0) {
         return;
     }
-    if (is_rs485(uart)) {
-        rp_pin_write(RP_PIN_MODBUS_DE, true);
-    }
-    uart->sending = true;
     rp_dma_prepare(uart->sender,
                    RP_DMA_STEP_FROM | RP_DMA_PACE(REQUEST_TX(port)) | RP_DMA_CHAIN(uart->sender),
                    (uintptr_t)uart->out, UART_DATA(port), count);
-    rp_dma_start(uart->sender);
+    if (uart->driver) {
+        rp_rs485_send(uart->driver, uart->sender, count, uart->character_nanos);
+    } else {
+        rp_dma_start(uart->sender);
+    }
 }
 
 void rp_uart_serve(rp_uart *uart, rc_board *board) {
     receive(uart, board);
-    if (uart->sending && rp_dma_is_busy(uart->sender)) {
+    if (rp_dma_is_busy(uart->sender) || (uart->driver && rp_rs485_is_driving())) {
         return;
-    }
-    if (uart->sending && !(RP_REG(UART_FLAGS(uart->port)) & UART_BUSY)) {
-        uart->sending = false;
-        if (is_rs485(uart)) {
-            rp_pin_write(RP_PIN_MODBUS_DE, false);
-        }
     }
     if (uart->baud == rc_board_baud(board, uart->port) &&
         uart->parity == rc_board_parity(board, uart->port)) {
         send(uart, board);
-    } else if (!uart->sending) {
+    } else if (!(RP_REG(UART_FLAGS(uart->port)) & UART_BUSY)) {
         configure(uart, board);
     }
 }

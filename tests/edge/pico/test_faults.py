@@ -29,6 +29,10 @@ def damage_a_frame(pico):
     pico.converter.damaged = 1
 
 
+def miss_a_sample(pico):
+    pico.converter.missed = 1
+
+
 def lose_power_briefly(pico):
     pico.converter.power_on()
 
@@ -44,6 +48,7 @@ FAULTS = [
     ("ad7606", 4000, fall_behind, "overrun"),
     ("ads131m04", 4000, unplug, "converter_fault"),
     ("ads131m04", 4000, damage_a_frame, "frame_crc"),
+    ("ads131m04", 4000, miss_a_sample, "converter_fault"),
     ("ads131m04", 4000, fall_behind, "overrun"),
     ("ads131m02", 4000, lose_power_briefly, "converter_fault"),
     ("adc", 8000, fall_behind, "overrun"),

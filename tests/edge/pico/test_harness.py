@@ -7,7 +7,7 @@ from support.emulator import CONVERTERS, Pico, Violation
 from toolchain import pico as toolchain
 
 MISTAKES = {
-    "PWM in reset": ("ad7606", "rp_sampler.c", " | RP_BLOCK_PWM", "", "Pwm is used while it is in reset"),
+    "PWM in reset": ("ad7606", "rp_rs485.c", " | RP_BLOCK_PWM", "", "Pwm is used while it is in reset"),
     "UART left in reset": ("adc", "rp_uart.c", "rp_reset(RP_BLOCK_UART(port));", "", "UART0 is used while"),
     "no ADC clock": ("adc", "pico_clocks.c", "(CLOCK_ADC) = CLOCK_ENABLE", "(CLOCK_ADC) = 0", "clock of Adc"),
     "no timer tick": ("adc", "pico_clocks.c", "TICK_ENABLE | CRYSTAL_MHZ", "TICK_ENABLE", "does not tick"),
@@ -20,20 +20,9 @@ MISTAKES = {
     "wrong oversampling": ("ads131m04", "rp_ads131.c", "/ 2 / 128", "/ 128", "rate is 4000.0 Hz"),
     "wrong ADC rate": ("adc", "rp_adc.c", "ADC_HZ / RP_ADC_CHANNELS", "ADC_HZ", "rate is 3333.3 Hz"),
     "lost byte": ("adc", "rp_uart.c", "DMA_BOTH_WAYS 3u", "DMA_BOTH_WAYS 2u", "lost a received byte"),
-    "RS-485 let go early": (
-        "adc",
-        "rp_uart.c",
-        "UART_BUSY (1u << 3)",
-        "UART_BUSY 0",
-        "before the last stop bit",
-    ),
-    "RS-485 held": (
-        "adc",
-        "rp_uart.c",
-        "write(RP_PIN_MODBUS_DE, false)",
-        "write(RP_PIN_MODBUS_DE, 1)",
-        "holds",
-    ),
+    "RS-485 let go early": ("adc", "rp_rs485.c", "characters + 1", "characters", "before the last stop bit"),
+    "RS-485 held": ("adc", "rp_rs485.c", "characters + 1", "characters + 2", "past a character"),
+    "no wait after reset": ("ad7606", "rp_ad7606.c", "rp_wait(SETUP_MICROS);", "", "too soon after a reset"),
     "unaligned load": ("adc", "pico_system.c", "REG(RANDOM_BIT)", "REG(0x20000000 + i)", "aligned"),
 }
 

@@ -92,7 +92,10 @@ class SpiConverter(Converter):
 
 
 class Ad7606(SpiConverter):
+    """With the reset timing of the AD7606B and C, which is the strictest."""
+
     name = "ad7606"
+    RESET_NS, SETUP_NS = 3_000, 253_000
     SPI_MODE, MAX_HZ, RESETS_AT = 2, 17e6, True
     CONVERSION_NS = 39_000  # the longest, when oversampling by 8
 
@@ -109,13 +112,15 @@ class Ad7606(SpiConverter):
         self.results = []
 
     def pulsed(self, nanos):
-        self.was_reset |= nanos >= 50
+        self.was_reset |= nanos >= self.RESET_NS
+        self.ready_at = self.clock.nanos + self.SETUP_NS
         self.results = []
         self.alarm.cancel()
 
     def convert(self):
         self.held = self.sample()
         if self.plugged and self.was_reset and not self.reset_level:
+            require(self.clock.nanos >= self.ready_at, "a conversion starts too soon after a reset")
             self.alarm.schedule(self.CONVERSION_NS)
 
     def converted(self):
@@ -145,6 +150,7 @@ class Ads131(SpiConverter):
         super().__init__(rate)
         self.clock_hz = clock_hz
         self.damaged = 0  # this many of the next frames lose a bit on the wire
+        self.missed = 0  # this many of the next falls of DRDY are lost on the wire
         self.frames = 0
         self.power_on()
 
@@ -157,6 +163,7 @@ class Ads131(SpiConverter):
         self.registers = [0x2000 | self.INPUTS << 8 | 0x03, 0, 0x0510, (1 << self.INPUTS) - 1 << 8 | 0x0E, 0]
         self.response = 0xFF20 | self.INPUTS
         self.fifo, self.shown, self.unsettled = deque(maxlen=2), [0] * self.channels, 3
+        self.backed_up = self.skipping = False
 
     def period_ns(self):
         return 2e9 * (128 << (self.registers[self.CLOCK] >> 2 & 7)) / self.clock_hz
@@ -169,7 +176,7 @@ class Ads131(SpiConverter):
             self.deaf_until = self.clock.nanos + 5000
         else:
             self.fifo.clear()
-            self.unsettled = 3
+            self.backed_up, self.unsettled = False, 3
             self.check_rate(1e9 / self.period_ns() * 8_192_000 / self.clock_hz)
         self.alarm.schedule(self.period_ns())
 
@@ -180,8 +187,13 @@ class Ads131(SpiConverter):
             self.unsettled -= 1
             frame = [12345] * self.channels
         self.fifo.append(frame)
+        # With two samples waiting DRDY is unreliable. Here it then falls for every second conversion.
+        self.backed_up |= len(self.fifo) == 2
+        self.skipping = self.backed_up and not self.skipping
+        if self.missed:
+            self.missed -= 1
         # DRDY is blocked while a frame is being read.
-        if self.plugged and self.command is None and self.reset_level is not False:
+        elif self.plugged and self.command is None and self.reset_level is not False and not self.skipping:
             self.chip.slices.ready_falls()
 
     def select(self):

@@ -1,5 +1,7 @@
 """The blocks between a converter and DMA: SPI0, PWM and the chip's own ADC."""
 
+from functools import partial
+
 from roughcast_codegen.tables.pins import GPIO
 from support.emulator.block import Block, require, require_pin
 
@@ -104,7 +106,7 @@ class Spi(FifoBlock):
 
 
 class Pwm(Block):
-    """The two slices that are wired to the converter: one makes CONVST, and one counts the ready signal."""
+    """One slice makes CONVST, and one counts the ready signal. Any other is a timer that paces DMA."""
 
     POWER_ON = {4 * word: (0, 16, 0, 0, 0xFFFF)[word % 5] for word in range(45)}  # noqa: RUF012
     CONVERT, READY = (GPIO[name] // 2 % 8 for name in ("convert", "ready"))
@@ -114,6 +116,7 @@ class Pwm(Block):
         self.converter = converter
         self.alarm = chip.clock.create_alarm(self.rise)
         self.counting = False
+        self.timers = [chip.clock.create_alarm(partial(self.wrap, index)) for index in range(8)]
 
     def slice(self, index):
         return [self.registers[0x14 * index + offset] for offset in range(0, 0x14, 4)]
@@ -140,6 +143,19 @@ class Pwm(Block):
                 require(GPIO["ready"] % 2, "only a slice's pin B can be counted")
                 require_pin(self.chip, "ready", "PWM", reads=True)
                 self.converter.log.clear()
+        elif offset % 0x14 == 0 and (index := offset // 0x14) < len(self.timers):
+            self.timers[index].cancel()
+            if value & 1:
+                self.timers[index].schedule(self.until_wrap_ns(index, self.slice(index)[2]))
+
+    def until_wrap_ns(self, index, counter):
+        _, divider, _, _, top = self.slice(index)
+        require(counter <= top < 65536 and 16 <= divider < 4096, "a PWM timer is set beyond its registers")
+        return 1e9 * (top + 1 - counter) * divider / 16 / self.chip.tree.sys_hz()
+
+    def wrap(self, index):
+        self.timers[index].schedule(self.until_wrap_ns(index, 0))
+        self.chip.mover.wake(24 + index, pulses=1)
 
     def rise(self):
         self.alarm.schedule(self.period_ns)

@@ -42,8 +42,12 @@ class Uart(FifoBlock):
         self.bauds = line.bauds[:1]
         self.sent_alarm = chip.clock.create_alarm(self.sent)
         self.heard_alarm = chip.clock.create_alarm(self.heard)
+        self.release_alarm = chip.clock.create_alarm(self.require_release)
         self.hearing = False
         self.sending = []
+        if self.driver:
+            control = 0x40014004 + 8 * GPIO["modbus_de"]
+            chip.mover.sinks[control] = lambda values: chip.write_uint32(control, values[0])
         chip.mover.sinks[address] = self.send
         chip.mover.requests[self.request - 1] = lambda: (
             (FIFO_BYTES - len(self.sending)) * (self.registers[self.DMA] >> 1 & 1)
@@ -102,6 +106,11 @@ class Uart(FifoBlock):
         if self.sending:
             self.shift()
         self.chip.mover.wake(self.request - 1)
+        if self.driver and not self.sending:
+            self.release_alarm.schedule(self.byte_ns)
+
+    def require_release(self):
+        require(self.sending or not self.is_driving(), "the board holds the RS-485 line past a character")
 
     def listen(self):
         if self.line.to_board and not self.hearing:
