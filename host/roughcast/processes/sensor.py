@@ -1,4 +1,4 @@
-"""The simulated dynamometer, charge amplifier and converter under the simulated grinder."""
+"""The simulated dynamometer, charge amplifier and converter under a simulated machine."""
 
 from itertools import accumulate
 
@@ -9,13 +9,14 @@ from roughcast_codegen.tables.features import AXES
 
 FAULTS = ("hum", "noise", "dead", "offset", "clipping")
 
-NEWTONS_PER_VOLT = 20.0
-NEWTONS_PER_COUNT = NEWTONS_PER_VOLT * 10 / 32768  # a 16-bit converter of +-10 V
-NOISE_N = 0.025
+NEWTONS_PER_VOLT = 20.0  # the amplifier's usual range
+VOLTS_PER_COUNT = 10 / 32768  # a 16-bit converter of +-10 V
+NEWTONS_PER_COUNT = NEWTONS_PER_VOLT * VOLTS_PER_COUNT
+NOISE_N = 0.025  # noise and hum are electrical, so they grow with a wider range
 HUM_N = 0.015
 MAINS_HZ = 50.02
 DRIFT_N, DRIFT_PERIOD_S = 5.0, 1800.0  # up to 1 N/min, yet bounded, so that it can run for ever
-HEAT_SHARE, HEAT_LAG_S = 0.015, 10.0  # grinding warms the sensor, which moves its zero
+HEAT_SHARE, HEAT_LAG_S = 0.015, 10.0  # cutting warms the sensor, which moves its zero
 HEAT_STEP_S = 0.05
 
 
@@ -25,9 +26,10 @@ class Sensor:
     def __init__(self, random: np.random.Generator, rate: int, channels: int) -> None:
         self.rate = rate
         self.channels = channels
+        self.newtons_per_volt = NEWTONS_PER_VOLT
         self.load_n: tuple[float, ...] = (0.0, 0.0, 0.0)  # a static load, by axis
-        self.faults: set[str] = set()
-        self.frames = 0
+        self.faults: set[str] = set()  # of FAULTS
+        self.frames = 0  # converted so far
         self._random = random
         self._offset_n = random.normal(0, 1.0, (len(AXES), 1))[:channels]
         self._phases = random.uniform(0, 2 * np.pi, (len(AXES), 1))[:channels]
@@ -35,8 +37,10 @@ class Sensor:
 
     @property
     def calibration(self) -> Calibration:
+        """The true wiring and scales."""
+        scale = self.newtons_per_volt * VOLTS_PER_COUNT
         places = (0, 1 if self.channels > 1 else -1, 2 if self.channels > 2 else -1)
-        normal, tangential, axial = (NEWTONS_PER_COUNT * (place >= 0) for place in places)
+        normal, tangential, axial = (scale * (place >= 0) for place in places)
         return Calibration(self.channels, places, (normal, tangential, axial))
 
     def convert(self, forces: np.ndarray, heating_n: np.ndarray) -> np.ndarray:
@@ -50,11 +54,14 @@ class Sensor:
         signal = forces[: self.channels] + np.reshape(self.load_n, (-1, 1))[: self.channels]
         signal += self._zero(time, heating_n)
         mains = (2 * np.pi * (MAINS_HZ * time % 1)).astype(np.float32)
-        signal += HUM_N * (40 if "hum" in self.faults else 1) * (np.sin(mains) + 0.3 * np.sin(3 * mains))
+        widening = self.newtons_per_volt / NEWTONS_PER_VOLT
+        signal += (
+            widening * HUM_N * (40 if "hum" in self.faults else 1) * (np.sin(mains) + 0.3 * np.sin(3 * mains))
+        )
         noise = self._random.standard_normal((count, self.channels), np.float32).T
-        signal += NOISE_N * (30 if "noise" in self.faults else 1) * noise
+        signal += widening * NOISE_N * (30 if "noise" in self.faults else 1) * noise
 
-        counts = signal / NEWTONS_PER_COUNT
+        counts = signal / (widening * NEWTONS_PER_COUNT)
         if "offset" in self.faults:
             counts[0] += 24000
         if "clipping" in self.faults:  # the amplifier has drifted to its rail
