@@ -1,33 +1,57 @@
 """Writing files so that a crash leaves the old one or the new one, never half of either."""
 
+import errno
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream whose bytes take the place of `path` once the block ends without an error."""
-    path = path.resolve()
-    if path.is_dir():
-        raise IsADirectoryError(0, "is a folder, not a file", str(path))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    """A stream whose bytes take the place of `path` once the block ends without an error.
+
+    A failed write raises an OSError whose `filename` is `path`.
+    """
+    target = path.resolve()
+    draft = target.with_name(f".roughcast-{secrets.token_hex(6)}.tmp")
     try:
+        if target.is_dir():
+            raise OSError(errno.EISDIR, "it is a folder")
+        if target.exists() and not target.is_file():
+            raise OSError(errno.EACCES, "it is a device or a pipe")
+        if not target.parent.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as stream:
             yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
+            _flush_to_disk(stream)
+        draft.replace(target)
+    except OSError as error:
+        if error.filename is not None and Path(error.filename) not in (draft, target, *target.parents):
+            raise  # about another file, which it names
+        raise OSError(error.errno, f"cannot be written ({error.strerror or error})", str(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _flush_to_disk(stream: BinaryIO) -> None:
+    stream.flush()
+    os.fsync(stream.fileno())
+
+
+def write_together(contents: Mapping[Path, bytes | str]) -> None:
+    """Replace several files, last to first, once all are safely on disk. Text is written as UTF-8."""
+    with ExitStack() as drafts:
+        for path, content in contents.items():
+            stream = drafts.enter_context(replacing(path))
+            stream.write(content.encode() if isinstance(content, str) else content)
+            _flush_to_disk(stream)
 
 
 def write_atomically(path: Path, content: bytes | str) -> Path:
     """Replace `path` with `content`; text is written as UTF-8."""
-    with replacing(path) as stream:
-        stream.write(content.encode() if isinstance(content, str) else content)
+    write_together({path: content})
     return path

@@ -38,6 +38,15 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
+def stored_as_text(value: object) -> str:
+    """A value from a workbook or a DataFrame, written so that `parse_number` has only one reading of it."""
+    text = str(value)
+    if isinstance(value, str):
+        return text
+    # A fourth decimal keeps 1.234 from looking like thousands.
+    return text + "0" if text[-4:-3] == "." and text[-3:].isdecimal() else text.removesuffix(".0")
+
+
 def is_missing(cell: str) -> bool:
     return _MISSING.fullmatch(cell) is not None
 

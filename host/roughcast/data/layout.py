@@ -50,9 +50,8 @@ class Layout:
 def find_layout(rows: Sequence[Row]) -> Layout:
     """`rows` are those of a file that hold anything: at least one."""
     rows = rows[: MAX_PREAMBLE_LINES + SAMPLE_ROWS]
-    numbers = [frozenset(i for i, cell in enumerate(row.cells) if parse_number(cell)) for row in rows]
-    tally = Counter(numbers)
-    numeric = max(tally, key=lambda columns: tally[columns] * len(columns))
+    numbers = [_numeric_cells(row) for row in rows]
+    numeric = _usual(numbers)
     if numeric:
         sure, last = _find_data(rows, numbers, numeric)
     else:
@@ -69,6 +68,26 @@ def find_layout(rows: Sequence[Row]) -> Layout:
         first -= 1
     header = list(rows[first:start])
     return Layout(list(rows[:first]), header, start, numeric, *_name_columns(header))
+
+
+def layout_below_names(rows: Sequence[Row], name_rows: int) -> Layout:
+    """For rows of which the first `name_rows` are known to be the header. A row of units may follow it."""
+    numeric = _usual([_numeric_cells(row) for row in rows[name_rows:][:SAMPLE_ROWS]])
+    start = name_rows
+    if start < len(rows) and not _numeric_cells(rows[start]) and numeric and _is_units(rows[start]):
+        start += 1
+    header = list(rows[:start])
+    return Layout([], header, start, numeric, *_name_columns(header))
+
+
+def _numeric_cells(row: Row) -> frozenset[int]:
+    return frozenset(index for index, cell in enumerate(row.cells) if parse_number(cell))
+
+
+def _usual(numbers: list[frozenset[int]]) -> frozenset[int]:
+    """Of the rows' sets of numeric columns, the one that accounts for the most numbers."""
+    tally = Counter(numbers)
+    return max(tally, key=lambda columns: tally[columns] * len(columns), default=frozenset())
 
 
 def _find_data(
@@ -174,4 +193,4 @@ def _stack(header: list[Row], index: int) -> list[str]:
         and header[-2].cell(index)
         and (header[-2].cell(index + 1) or not header[-1].cell(index + 1))
     )
-    return words[:-1] if own_name and words[-1].isdigit() else words
+    return words[:-1] if own_name and words and words[-1].isdigit() else words

@@ -2,15 +2,18 @@
 
 import logging
 import stat
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from roughcast.core.features import MAX_NEWTONS_PER_COUNT, Calibration
 from roughcast.data.capture import Counts, Header, Notes, read_frames, read_header
+from roughcast.data.chains import UP_TO_THE_CUTOFF, features_beyond_rate
 from roughcast.data.channels import (
     Roles,
     find_forces,
@@ -22,13 +25,16 @@ from roughcast.data.channels import (
 )
 from roughcast.data.converter import Channel, convert, count_scale, find_clipping, interleave
 from roughcast.data.formats import open_source
+from roughcast.data.formats.arrays import array_source
+from roughcast.data.formats.memory import memory_arrays
 from roughcast.data.formats.source import Source
 from roughcast.data.limits import check_limit
 from roughcast.data.spool import Spool
 from roughcast.data.timebase import Clock, Pace, settle_rate
+from roughcast.data.workbook import SheetChoice, refuse_sheet
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain
-from roughcast_codegen.tables.features import AXES, FEATURE_INDEX
+from roughcast_codegen.tables.features import AXES
 from roughcast_codegen.tables.file_limits import MAX_SAMPLES
 from roughcast_codegen.tables.limits import CLIPPED_COUNTS, DEFAULT_RATE, RATES
 
@@ -36,9 +42,9 @@ __all__ = ["Counts", "Recording", "Roles", "open_recording"]
 log = logging.getLogger(__name__)
 
 Span = tuple[float, float]  # seconds from the first sample
+RecordingSource = str | PathLike[str] | ArrayLike | Mapping[str, ArrayLike]  # a DataFrame is array-like
 Progress = Callable[[float], None]
 
-_NEED_THE_PASSBAND = ("normal_rms", "normal_std", "centroid_hz")
 _SPAN_SLACK_S = 0.002  # a span may end this far past the last sample
 _LARGEST_SAMPLE = 3e38  # that a spool can hold
 
@@ -61,14 +67,15 @@ class Recording:
     def seconds(self) -> float:
         return self.channels[0].spool.length / self.rate
 
-    def check_rate(self, chain: Chain, features: Collection[str] = FEATURE_INDEX) -> None:
+    def check_rate(self, chain: Chain, features: Collection[str] = UP_TO_THE_CUTOFF) -> None:
         """Refuse features that need frequencies which this recording cannot hold."""
-        starved = [name for name in _NEED_THE_PASSBAND if name in features]
-        if starved and self.rate < 2 * chain.cutoff_hz * 0.999:
+        needs = {
+            name: rate for name, rate in features_beyond_rate(chain, self.rate).items() if name in features
+        }
+        if needs:
             raise InputError(
-                f"{self.path}: a rate of {self.rate:.6g} Hz is too low for {', '.join(starved)} with a "
-                f"cutoff of {chain.cutoff_hz:g} Hz: record at {2 * chain.cutoff_hz:g} Hz or more, or "
-                f"measure and train with --cutoff {self.rate // 2:g}"
+                f"{self.path}: a rate of {self.rate:.6g} Hz is too low for {', '.join(needs)} with a "
+                f"cutoff of {chain.cutoff_hz:g} Hz: that takes {max(needs.values()):g} Hz or more"
             )
 
     def stretch(self, span: Span | None) -> range:
@@ -126,24 +133,35 @@ class Recording:
 
 
 def open_recording(
-    path: Path | str,
+    recording: RecordingSource,
     roles: Roles = Roles(),  # noqa: B008
     rate: float | None = None,
     scale: float | str | None = None,
     progress: Progress | None = None,
+    *,
+    sheet: SheetChoice = None,
 ) -> Recording:
-    """`rate` is for a file that gives none. `scale` is newtons for each of its units: one, or one an axis."""
-    path = Path(path)
-    if not stat.S_ISREG(path.stat().st_mode):
-        raise InputError(f"{path} is a folder or a pipe: give the recording's file")
+    """Read a file, an array (samples by channels), a dict of arrays or a DataFrame.
+
+    `rate`, in Hz, is for a recording that gives none. `scale` is newtons for each of its units: one number,
+    or one for each force. `sheet` is a workbook's sheet: its name, or its place counted from 1.
+    """
     if rate is not None and not 0 < rate < np.inf:
         raise InputError(f"--rate {rate:g}: give the samples a second, above zero")
-    if header := read_header(path):
-        if any(roles) or rate or scale is not None:
-            log.warning(f"{path} is a capture, so its own channels, rate and calibration are used")
-        return _open_capture(path, header)
     with ExitStack() as cleanup:
-        source = open_source(path, cleanup)
+        if isinstance(recording, str | PathLike):
+            path = Path(recording)
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise InputError(f"{path} is a folder or a pipe: give the recording's file")
+            if header := read_header(path):
+                if any(roles) or rate or scale is not None:
+                    log.warning(f"{path} is a capture, so its own channels, rate and calibration are used")
+                return _open_capture(path, header)
+            source = open_source(path, sheet, cleanup)
+        else:
+            path = Path(type(recording).__name__.replace("ndarray", "array"))
+            refuse_sheet(path, sheet)
+            source = array_source(path, "samples", list(memory_arrays(recording)))
         time = find_time(source, roles)
         forces = find_forces(source, roles, time, path)
         columns = list(forces.values())

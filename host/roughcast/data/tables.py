@@ -1,10 +1,10 @@
-"""Tables of passes, from CSV, TSV or xlsx as people save them."""
+"""Tables of passes, from text files and workbooks as people save them, or from a DataFrame."""
 
 import logging
 import re
-import zipfile
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,16 +12,20 @@ import numpy as np
 import pandas as pd
 
 from roughcast.data.cells import Number, ambiguity, decimal_marks, is_missing, is_text, only, parse_number
-from roughcast.data.layout import Layout, find_layout
+from roughcast.data.layout import Layout
 from roughcast.data.limits import check_limit
 from roughcast.data.names import find_name, matches
-from roughcast.data.text import SPACES, Row, find_separator, open_text, read_lines, split_rows
+from roughcast.data.table_rows import Grid, frame_grid, text_grid, workbook_grid
+from roughcast.data.text import SPACES, Row
 from roughcast.data.units import FINE_UNIT, is_roughness, split_unit, standard_unit, unit_key
-from roughcast.data.workbook import workbook_rows
+from roughcast.data.workbook import SheetChoice, is_workbook, refuse_sheet
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.tables.file_limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS, MAX_TABLE_ROWS
+from roughcast_codegen.tables.file_limits import MAX_TABLE_CELLS
 
 log = logging.getLogger(__name__)
+
+TableSource = str | PathLike[str] | pd.DataFrame
+DATAFRAME = Path("DataFrame")  # stands for the path in messages; its folder is the working one
 
 _TOTAL = re.compile(r"((overall|grand) )?(mean|average|total|summ?e?|mittelwert|moyenne)[.:]?", re.IGNORECASE)
 _STATISTIC = re.compile(r"(avg|median|min(imum)?|max(imum)?|sd|std?\.? ?(dev\w*)?)[.:]?", re.IGNORECASE)
@@ -30,11 +34,20 @@ _SIGNS = {"-": "-1", "−": "-1", "–": "-1", "0": "0", "+": "1", "": ""}  # th
 
 @dataclass(frozen=True)
 class Table:
+    """A row for each pass. The rows of a DataFrame have the lines that they would have in a CSV file."""
+
     path: Path
     frame: pd.DataFrame  # indexed by line; float64 with NaN for a missing number, or str with "" for no text
     units: dict[str, str]  # for every column; "" where the file gives none
     text: pd.DataFrame  # the same cells as they were typed
     aliases: dict[str, list[str]]  # what the rows of the header call each column
+    labels: pd.Index | None = None  # of a DataFrame: its own index at each row of `frame`
+
+    def where(self, line: int) -> str:
+        """A row as a message names it: "runs.csv, line 7", or by a DataFrame's own label."""
+        if self.labels is None:
+            return f"{self.path}, line {line}"
+        return f"{self.path}, row {self.labels[self.frame.index.get_loc(line)]}"
 
     def column(self, spelling: str) -> str:
         """The column that a user means by `spelling`."""
@@ -49,7 +62,7 @@ class Table:
         values = self.frame[column]
         numeric = values.dtype == np.float64
         for line, cell in (self.text[column][values.isna()] if numeric else self.text[column]).items():
-            where = f"{self.path}, line {line}, column {column!r}"
+            where = f"{self.where(line)}, column {column!r}"
             if is_missing(cell):
                 if not allow_missing:
                     raise InputError(f"{where}: the value is missing")
@@ -64,15 +77,28 @@ def _in_unit(cell: str) -> str:
     return " in the unit of its column" if parse_number(cell) else ""
 
 
-def read_table(path: Path | str) -> Table:
-    """Roughness comes in micrometres and forces in newtons. A converted column loses the unit in its name."""
-    path = Path(path)
-    rows, separator = (workbook_rows(path), "") if zipfile.is_zipfile(path) else _text_rows(path)
-    if not rows:
-        raise InputError(f"{path} is empty")
-    layout = find_layout(rows)
-    if not layout.header:
-        raise InputError(f"{path}, line {rows[layout.start].line}: no row of column names above the numbers")
+def read_table(table: TableSource, sheet: SheetChoice = None) -> Table:
+    """Read a text file, a workbook or a DataFrame. `sheet` is a sheet's name, or its place counted from 1.
+
+    Roughness comes in micrometres and forces in newtons. A converted column loses the unit in its name.
+    """
+    if isinstance(table, pd.DataFrame):
+        refuse_sheet(DATAFRAME, sheet)
+        read = _read(DATAFRAME, frame_grid(table, DATAFRAME))
+        first_line = table.columns.nlevels + 1
+        return replace(read, labels=table.index[read.frame.index - first_line])
+    if not isinstance(table, str | PathLike):
+        raise InputError(f"a table is a file's path or a DataFrame, not a {type(table).__name__}")
+    path = Path(table)
+    if path.is_file() and is_workbook(path):
+        return _read(path, workbook_grid(path, sheet))
+    grid = text_grid(path)
+    refuse_sheet(path, sheet)
+    return _read(path, grid)
+
+
+def _read(path: Path, grid: Grid) -> Table:
+    rows, layout, separator = grid
     _check_single(layout.header[0], path)
     body = [row for row in rows[layout.start :] if _is_pass(row, layout, path)]
     if not body:
@@ -105,19 +131,6 @@ def _check_title(table: Table, preamble: list[Row]) -> None:
                     f"{table.path}, line {row.line}: it mentions {unit[0]!r}, but the column {name!r} has no "
                     f"unit; name it '{name} ({unit[0]})' or '{name} (um)'"
                 )
-
-
-def _text_rows(path: Path) -> tuple[list[Row], str]:
-    check_limit(path, path.stat().st_size, MAX_TABLE_BYTES, "bytes in a table")
-    lines = []
-    with open_text(path) as stream:
-        for line in read_lines(stream, path):
-            lines.append(line)
-            check_limit(path, len(lines), MAX_TABLE_ROWS, "rows in a table")
-    separator = find_separator(lines)
-    cells = (len(line.split(None if separator == SPACES else separator)) for line in lines)
-    check_limit(path, sum(cells), MAX_TABLE_CELLS, "cells")
-    return list(split_rows(lines, separator, path)), separator
 
 
 def _is_pass(row: Row, layout: Layout, path: Path) -> bool:

@@ -1,98 +1,115 @@
-"""The table in an xlsx workbook as rows of cells."""
+"""The sheets of an .xlsx, .xls or .ods workbook, as rows of cells."""
 
 import bisect
 import logging
-import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
+from roughcast.data.cells import stored_as_text
 from roughcast.data.damage import reading
-from roughcast.data.layout import Layout, find_layout
+from roughcast.data.layout import Layout
 from roughcast.data.limits import check_limit, check_packing, unpacked_size
-from roughcast.data.names import matches
+from roughcast.data.names import listing, matches
 from roughcast.data.text import Row, tidy
-from roughcast_codegen.tables.file_limits import MAX_COLUMNS, MAX_TABLE_BYTES, MAX_TABLE_CELLS, MAX_TABLE_ROWS
+from roughcast_codegen.errors import InputError
+from roughcast_codegen.tables.file_limits import MAX_COLUMNS, MAX_SHEET_CELLS, MAX_TABLE_CELLS
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 log = logging.getLogger(__name__)
 
-_MAX_VISITED_CELLS = 25 * MAX_TABLE_CELLS  # empty but formatted ones included
-_EMPTY_ROW_CELLS = 25  # what a row costs even if it has none
+SheetChoice = str | int | None  # a sheet's name, or its place counted from 1
+
+_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_XLSX_MEMBER, _ODS_MEMBER = "[Content_Types].xml", "content.xml"
 
 
-def workbook_rows(path: Path) -> list[Row]:
-    """From the first visible sheet with a column of Ra, or else from the one with the most rows."""
-    import openpyxl
-
-    with path.open("rb") as stream, reading(path, "an xlsx workbook"):
-        size = unpacked_size(zipfile.ZipFile(stream))
-        check_limit(path, size, MAX_TABLE_BYTES, "bytes unpacked")
-        check_packing(path, size)
-        book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        tables = []
-        for sheet in visible:
-            if rows := _squared(list(_rows(sheet, path)), path):
-                layout = find_layout(rows)
-                if layout.numeric and matches("Ra", layout.names, layout.aliases):
-                    tables = [(sheet, rows, layout)]
-                    break
-                tables = [max([*tables, (sheet, rows, layout)], key=lambda table: len(table[1]))]
-        for sheet, rows, layout in tables:
-            if len(visible) > 1:
-                log.warning(f"{path}: reading the sheet {sheet.title!r}, one of {len(visible)}")
-            _unmerge(sheet, rows, layout, path)
-            return rows
-    return []
+def is_workbook(path: Path) -> bool:
+    """Judged by the file's content, not by its extension."""
+    with path.open("rb") as stream:
+        start = stream.read(len(_XLS_SIGNATURE))
+    if not start.startswith(b"PK\x03\x04"):
+        return start == _XLS_SIGNATURE
+    with reading(path, "a workbook or other archive"), zipfile.ZipFile(path) as archive:
+        return not {_XLSX_MEMBER, _ODS_MEMBER}.isdisjoint(archive.namelist())
 
 
-def _rows(sheet: Any, path: Path) -> Iterator[Row]:
-    sheet.reset_dimensions()  # the stated size is often wrong
-    visited = kept = 0
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        check_limit(
-            path,
-            visited := visited + len(values) + _EMPTY_ROW_CELLS,
-            _MAX_VISITED_CELLS,
-            "cells, empty or not",
-        )
-        if values.count(None) < len(values):
-            row = Row(number, ["" if value is None else _as_text(value) for value in values])
-            if width := row.width:
-                check_limit(f"{path}, row {number}", width, MAX_COLUMNS, "columns")
-                check_limit(path, kept := kept + 1, MAX_TABLE_ROWS, "rows in a table")
-                yield Row(number, row.cells[:width])
+def refuse_sheet(path: Path, sheet: SheetChoice) -> None:
+    """For a source that is not a workbook."""
+    if sheet is not None:
+        raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}")
 
 
-def _as_text(value: object) -> str:
-    text = tidy(str(value))
-    # A stored number is never in doubt: a fourth decimal keeps 1.234 from looking like thousands.
-    return text + "0" if isinstance(value, float) and re.search(r"\.\d{3}$", text) else text
+class Workbook:
+    """Refuses a file that unpacks to more than `max_bytes` before it reads a cell."""
 
+    def __init__(self, path: Path, max_bytes: int) -> None:
+        from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-def _squared(rows: list[Row], path: Path) -> list[Row]:
-    width = max((len(row.cells) for row in rows), default=0)
-    check_limit(path, len(rows) * width, MAX_TABLE_CELLS, "cells")
-    return [Row(row.line, row.cells + [""] * (width - len(row.cells))) for row in rows]
+        self.path = path
+        with path.open("rb") as stream, reading(path, "a workbook"):
+            packed = zipfile.is_zipfile(stream)
+            size = unpacked_size(zipfile.ZipFile(stream)) if packed else path.stat().st_size
+            check_limit(path, size, max_bytes, "bytes unpacked")
+            check_packing(path, size)
+            self._is_ods = packed and _ODS_MEMBER in zipfile.ZipFile(stream).namelist()
+            stream.seek(0)
+            self._book = CalamineWorkbook.from_filelike(stream)
+        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        self.names = [sheet.name for sheet in sheets]
+        self.visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
+    def sheets(self, choice: SheetChoice) -> Iterator["CalamineSheet"]:
+        """The chosen sheet, or with no choice each visible one."""
+        for name in self.visible if choice is None else [self._find(str(choice))]:
+            with reading(self.path, "a workbook"):
+                sheet = self._book.get_sheet_by_name(name, load_merged_cells=not self._is_ods)
+            yield sheet
 
-def _unmerge(sheet: Any, rows: list[Row], layout: Layout, path: Path) -> None:
-    """A value merged down several passes belongs to each, as does a name merged across columns."""
-    from openpyxl.utils import range_boundaries
+    def _find(self, spelling: str) -> str:
+        if len(found := matches(spelling, self.names, {})) == 1:
+            return found[0]
+        if spelling.isdecimal() and 1 <= int(spelling) <= len(self.visible):
+            return self.visible[int(spelling) - 1]
+        raise InputError(f"{self.path} has no sheet {spelling!r}; its sheets are {listing(self.visible)}")
 
-    with sheet._get_source() as source:  # a streamed sheet has no public list of its merged cells
-        areas = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read())
-    lines, merged = [row.line for row in rows], 0
-    for area in areas:
-        left, top, right, bottom = range_boundaries(area.decode())
-        first, last = bisect.bisect_left(lines, top), bisect.bisect_right(lines, bottom)
-        if first == last or lines[first] != top or not (value := rows[first].cell(left - 1)):
-            continue
-        cells = rows[first].cells
-        check_limit(path, merged := merged + last - first, MAX_TABLE_CELLS, "merged cells")
-        if first >= layout.start:
-            for row in rows[first:last]:
-                row.cells[left - 1] = value
-        elif first == layout.start - 1:
-            cells[left:right] = [value] * len(cells[left:right])
+    def how_to_choose(self) -> str:
+        """The end of a message about a sheet that the user did not choose."""
+        return f"the workbook's sheets are {listing(self.visible)}: choose one with `sheet=`"
+
+    def note_choice(self, sheet: "CalamineSheet") -> None:
+        if len(self.visible) > 1:
+            log.warning(f"{self.path}: reading only the sheet {sheet.name!r}; {self.how_to_choose()}")
+
+    def rows(self, sheet: "CalamineSheet") -> Iterator[Row]:
+        """The rows that hold anything, all of one width, numbered as the spreadsheet numbers them."""
+        if sheet.start is None or sheet.end is None:
+            return
+        first_column, width = sheet.start[1], sheet.end[1] + 1
+        check_limit(self.path, width, MAX_COLUMNS, "columns")
+        check_limit(self.path, (sheet.end[0] + 1) * width, MAX_SHEET_CELLS, "cells in a sheet, empty or not")
+        # The library gives the empty rows above the first cell, but not the empty columns to its left.
+        for line, values in enumerate(sheet.iter_rows(), 1):
+            if values.count("") < len(values):
+                cells = [tidy(stored_as_text(value)) for value in values]
+                if any(cells):
+                    yield Row(line, [""] * first_column + cells)
+
+    def unmerge(self, sheet: "CalamineSheet", rows: list[Row], layout: Layout) -> None:
+        """Copies a value merged down several passes to each, and a name merged across columns to each."""
+        lines, merged = [row.line for row in rows], 0
+        for (top, left), (bottom, right) in () if self._is_ods else sheet.merged_cell_ranges:
+            first, last = bisect.bisect_left(lines, top + 1), bisect.bisect_right(lines, bottom + 1)
+            if first == last or lines[first] != top + 1 or not (value := rows[first].cell(left)):
+                continue
+            merged += last - first
+            check_limit(self.path, merged, MAX_TABLE_CELLS, "merged cells")
+            if first >= layout.start:
+                for row in rows[first:last]:
+                    row.cells[left] = value
+            elif first == layout.start - 1:
+                cells = rows[first].cells
+                cells[left : right + 1] = [value] * len(cells[left : right + 1])

@@ -10,6 +10,8 @@ from roughcast.data.formats.matlab import hdf5_arrays, matlab_arrays
 from roughcast.data.formats.npy import npy_arrays, npz_arrays
 from roughcast.data.formats.source import Source
 from roughcast.data.formats.tdms import tdms_arrays
+from roughcast.data.formats.wav import wav_arrays
+from roughcast.data.workbook import SheetChoice, is_workbook, refuse_sheet
 
 _BINARY: dict[bytes, tuple[str, Callable[[Path, ExitStack], Iterable[Array]]]] = {
     b"\x93NUMPY": ("a NumPy array of numbers", npy_arrays),
@@ -18,11 +20,18 @@ _BINARY: dict[bytes, tuple[str, Callable[[Path, ExitStack], Iterable[Array]]]] =
     b"MATLAB 7.3": ("a MATLAB file", hdf5_arrays),
     b"MATLAB 5": ("a MATLAB file", matlab_arrays),
     b"\x89HDF": ("an HDF5 file", hdf5_arrays),
+    b"RIFF": ("a WAV file", wav_arrays),
+    b"RF64": ("a WAV file", wav_arrays),
 }
 
 
-def open_source(path: Path, cleanup: ExitStack) -> Source:
+def open_source(path: Path, sheet: SheetChoice, cleanup: ExitStack) -> Source:
     """The source can be read until `cleanup` closes."""
+    if is_workbook(path):
+        from roughcast.data.formats.sheets import open_sheet_source
+
+        return open_sheet_source(path, sheet, cleanup)
+    refuse_sheet(path, sheet)
     with path.open("rb") as stream:
         start = stream.read(16)
     if path.suffix.casefold() == ".mat" and b"\0" in start[:4]:
@@ -34,4 +43,4 @@ def open_source(path: Path, cleanup: ExitStack) -> Source:
             return array_source(path, kind, arrays)
     from roughcast.data.formats.delimited import open_text_source
 
-    return open_text_source(path)
+    return open_text_source(path, path)

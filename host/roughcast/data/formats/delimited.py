@@ -33,14 +33,15 @@ _CHUNK_CHARACTERS = 1 << 21
 _CLOCK = re.compile(r"(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-]\d\d:\d\d)?")
 
 
-def open_text_source(path: Path) -> Source:
-    return _TextRecording(path).source()
+def open_text_source(path: Path, file: Path) -> Source:
+    """`file` holds the text, and `path` is its name in messages."""
+    return _TextRecording(path, file).source()
 
 
 class _TextRecording:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.separator, self.layout, self.head = _survey(path)
+    def __init__(self, path: Path, file: Path) -> None:
+        self.path, self.file = path, file
+        self.separator, self.layout, self.head = _survey(path, file)
         self.marks: dict[int, set[str]] = {}  # the decimal marks that each column is known to use
         self._learn_marks(self.head)
         self.clocks = {i for i, cell in enumerate(self.head[0].cells) if _CLOCK.fullmatch(cell)}
@@ -81,7 +82,7 @@ class _TextRecording:
     def _chunks(self) -> Iterator[tuple[int, str, int]]:
         """The number of each chunk's first line, its text, and how many bytes have been read."""
         line = self.head[0].line
-        with open_text(self.path) as stream:
+        with open_text(self.file) as stream:
             for _ in range(line - 1):
                 stream.readline()
             while text := stream.read(_CHUNK_CHARACTERS):
@@ -98,7 +99,7 @@ class _TextRecording:
                 line += lines
 
     def _read(self, progress: Callable[[float], None]) -> Iterator[list[np.ndarray]]:
-        size, samples = self.path.stat().st_size, 0
+        size, samples = self.file.stat().st_size, 0
         for line, text, done in self._chunks():
             self.first_samples.append(samples)
             for arrays in self._parse(text, line):
@@ -230,9 +231,9 @@ def _as_numbers(array: pa.Array) -> np.ndarray:
     return np.frombuffer(array.buffers()[1], np.int64, len(array)) / 1e9
 
 
-def _survey(path: Path) -> tuple[str, Layout, list[Row]]:
+def _survey(path: Path, file: Path) -> tuple[str, Layout, list[Row]]:
     """The separator, the layout and the first rows of samples."""
-    with open_text(path) as stream:
+    with open_text(file) as stream:
         lines = list(islice(read_lines(stream, path), MAX_PREAMBLE_LINES + SAMPLE_ROWS))
     separator = find_separator(lines)
     rows = list(split_rows(lines, separator, path))

@@ -12,7 +12,6 @@ import numpy as np
 
 from roughcast.data.formats.arrays import Array, Mapped
 from roughcast.data.limits import check_limit, check_packing, unpacked_size
-from roughcast_codegen.errors import InputError
 from roughcast_codegen.tables.file_limits import MAX_COLUMNS
 
 
@@ -30,8 +29,6 @@ def npy_arrays(path: Path, cleanup: ExitStack, name: str = "") -> Iterator[Array
 def npz_arrays(path: Path, cleanup: ExitStack) -> Iterator[Array]:
     folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
     with zipfile.ZipFile(path) as archive:
-        if "[Content_Types].xml" in archive.namelist():
-            raise InputError(f"{path} is a workbook: save the recording's sheet as CSV")
         check_packing(path, unpacked_size(archive))
         check_limit(path, len(archive.namelist()), MAX_COLUMNS, "arrays")
         for number, member in enumerate(name for name in archive.namelist() if name.endswith(".npy")):
