@@ -18,7 +18,7 @@ Singles = NDArray[np.float32]
 
 RISES = 3  # of the error in a row, for the identify factor (equation 10)
 MAX_DECAYS = 2  # of the rate, before the weights are shaken (equation 11)
-UPDATES_A_CALL = 2_000_000  # compiled code does not see Ctrl-C
+UPDATES_PER_CALL = 2_000_000  # compiled code does not see Ctrl-C
 LANES = 16  # the hidden layer is padded to whole vector registers
 
 
@@ -115,12 +115,12 @@ def _run_epochs(
                     z += hidden[j] * weights[columns, j]
                 if sigmoid_output:
                     z = _sigmoid(z)
-                miss = target[row] - z
-                squares += miss * miss
+                residual = target[row] - z
+                squares += residual * residual
                 if sweep:
                     continue
 
-                delta = miss * z * (one - z) if sigmoid_output else miss
+                delta = residual * z * (one - z) if sigmoid_output else residual
                 velocity[columns + 1, 0] = inertia * velocity[columns + 1, 0] + unit_rates[0] * delta
                 weights[columns + 1, 0] += velocity[columns + 1, 0]
                 for j in range(units):
@@ -175,7 +175,7 @@ def descend(
     while done < schedule.epochs:
         rate = schedule.rate / (1 + decays)
         unit_rates = np.where(np.arange(padded) < units, rate, 0).astype(np.float32)
-        room = errors[done : done + max(UPDATES_A_CALL // len(x), 10 * RISES)]
+        room = errors[done : done + max(UPDATES_PER_CALL // len(x), 10 * RISES)]
         ran = _run_epochs(
             samples, targets, weights, memory, velocity, unit_rates, np.float32(schedule.inertia),
             schedule.sigmoid_output, adaptive, least_error, room, int(rng.integers(2**32)),

@@ -93,12 +93,12 @@ def _quantisation(model: Model, values: Floats) -> Quantisation:
     return Quantisation(float(loss.mean()), float(loss.max()))
 
 
-def _record(settings: TrainerOptions, trainer: Trainer, held_out: HeldOut) -> dict[str, object]:
+def _record(options: TrainerOptions, trainer: Trainer, held_out: HeldOut) -> dict[str, object]:
     choices = {name: getattr(trainer, name) for name in ("hidden", "iterations", "rate", "inertia")}
     return {
-        "trainer": settings.trainer,
+        "trainer": options.trainer,
         **(choices if trainer.hidden else {}),
-        "seed": int(settings.seed),
+        "seed": int(options.seed),
         "rows": len(held_out.rows),
         "held_out_error": held_out.score.error,
     }
@@ -106,19 +106,19 @@ def _record(settings: TrainerOptions, trainer: Trainer, held_out: HeldOut) -> di
 
 def fit_model(
     problem: Problem,
-    settings: TrainerOptions = DEFAULTS,
+    options: TrainerOptions = DEFAULTS,
     progress: Progress | None = None,
     baselines: bool = True,
 ) -> Fit:
     """Train on every row, and again for each fold. `progress` is told the fraction done."""
     _check(problem)
-    trainer = choose_trainer(settings, problem)
+    trainer = choose_trainer(options, problem)
     problem = allow_logs(problem)
     rounds = 1 + bool(baselines and _parameters_beside_signals(problem))
 
     # Threads would change the order of sums, and so the model; on matrices this small they only cost time.
     with threadpool_limits(1):
-        trainings = _Trainings(problem, int(settings.seed), progress, rounds)
+        trainings = _Trainings(problem, int(options.seed), progress, rounds)
         model, curve = trainings.train(problem, trainer, trainings.everything)
         predictions = trainings.predict(problem, trainer, trainings.folds)
         later = trainings.predict(problem, trainer, trainings.forward)
@@ -126,15 +126,15 @@ def fit_model(
 
     outliers = trainings.outliers
     held_out = validation.gather(problem, trainings.folds, predictions, outliers)
-    width = validation.half_width(validation.log_misses(held_out))
+    width = validation.half_width(validation.log_residuals(held_out))
     forward = validation.gather(problem, trainings.forward, later, outliers, width) if later else None
-    forward_width = validation.half_width(validation.log_misses(forward)) if forward else 0
+    forward_width = validation.half_width(validation.log_residuals(forward)) if forward else 0
     ratio = math.exp(max(width, forward_width))
     model = replace(
         model,
         interval=(1 / ratio, ratio),
         useful=validation.is_useful(problem, held_out),
-        training=_record(settings, trainer, held_out),
+        training=_record(options, trainer, held_out),
     )
     return Fit(
         model=model,

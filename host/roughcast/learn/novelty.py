@@ -19,7 +19,7 @@ SCATTER_MARGIN = 2.5  # deviations past the extremes of a measured input
 SETTING_TOLERANCE = 0.01  # of a parameter's span, or of a constant's value: rounding, and no more
 SENSOR_TOLERANCE = 0.02  # of a measured value: sensors repeat no better from day to day
 MIN_SPREAD = 0.05  # of a column's deviation, in any direction: collinear columns have none of their own
-BOUND_MARGIN = 1.15
+BOUND_MARGIN = 1.15  # a factor on the distance, since a few dozen rows understate a cloud's reach
 
 
 def _scatter(training_set: TrainingSet, column: Floats) -> float:

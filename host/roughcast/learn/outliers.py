@@ -7,7 +7,7 @@ from scipy.stats import norm
 
 from roughcast.learn.gaussian_process import ROUGH, GaussianProcess
 from roughcast.learn.problem import MIN_ROWS, Floats, Indices, Mask, Problem
-from roughcast.learn.scaling import TrainingSet, make_lesson, standardise
+from roughcast.learn.scaling import TrainingSet, make_training_set, standardise
 
 SUSPECT_DEVIATIONS = 3.0
 OUTLIER_DEVIATIONS = 5.0
@@ -15,15 +15,15 @@ OUTLIER_RATIO = 2.0  # a smaller miss is the process's own, however quiet the re
 MAX_OUTLIERS = 0.1  # share of the rows
 
 
-def _suspects(process: GaussianProcess, least_miss: float, most: int) -> Indices:
+def _suspects(process: GaussianProcess, min_residual: float, most: int) -> Indices:
     """The worst row goes first, since it makes its neighbours look wrong too."""
-    precision, dual = process.precision.copy(), process.dual.copy()
+    precision, dual = process.precision.copy(), process.weights.copy()
     left: Mask = np.ones(len(dual), dtype=bool)
     for _ in range(most):
         certainty = np.where(left, precision.diagonal(), 1)
         deviations = np.abs(dual) / np.sqrt(certainty)
         usual = np.median(deviations[left]) / norm.ppf(0.75)
-        deviations[~left | (np.abs(dual) < least_miss * certainty)] = 0
+        deviations[~left | (np.abs(dual) < min_residual * certainty)] = 0
         worst = deviations.argmax()
         if deviations[worst] <= SUSPECT_DEVIATIONS * usual:
             break
@@ -41,23 +41,27 @@ def _fit(training_set: TrainingSet, y: Floats, rows: Indices, rng: np.random.Gen
 
 
 def find_outliers(problem: Problem, rng: np.random.Generator) -> Mask:
-    """A row is judged by a model that has seen no suspect, against that model's own held-out misses."""
+    """A row is judged by a model that has seen no suspect, against that model's own held-out residuals."""
     outliers = np.zeros(len(problem), dtype=bool)
     if len(problem) < MIN_ROWS:
         return outliers
-    training_set, everything = make_lesson(problem, logs=True), np.arange(len(problem))
+    training_set, everything = make_training_set(problem, logs=True), np.arange(len(problem))
     y, _, scale = standardise(np.log(problem.ra))
-    least_miss, most = np.log(OUTLIER_RATIO) / scale, int(np.ceil(MAX_OUTLIERS * len(y)))
+    min_residual, most = np.log(OUTLIER_RATIO) / scale, int(np.ceil(MAX_OUTLIERS * len(y)))
 
     process = _fit(training_set, y, everything, rng)
     unseen = np.setdiff1d(everything, process.rows)
-    far = unseen[np.abs(y[unseen] - process.predict(training_set.x[unseen])) > least_miss]
-    suspects = np.union1d(_suspects(process, least_miss / 2, most), far)
+    far = unseen[np.abs(y[unseen] - process.predict(training_set.x[unseen])) > min_residual]
+    suspects = np.union1d(_suspects(process, min_residual / 2, most), far)
     if len(suspects):
         process = _fit(training_set, y, np.setdiff1d(everything, suspects), rng)
-        usual = np.quantile(np.abs(process.misses()), 0.8) / norm.ppf(0.9)
-        misses = np.abs(y[suspects] - process.predict(training_set.x[suspects]))
+        usual = np.quantile(np.abs(process.residuals()), 0.8) / norm.ppf(0.9)
+        residuals = np.abs(y[suspects] - process.predict(training_set.x[suspects]))
         # A row far from the others, as the only one of its material is, may well differ from them.
-        allowance = OUTLIER_DEVIATIONS * usual * np.maximum(process.doubt(training_set.x[suspects]), 1)
-        outliers[suspects] = misses > np.maximum(least_miss, allowance)
+        allowance = (
+            OUTLIER_DEVIATIONS
+            * usual
+            * np.maximum(process.relative_predictive_std(training_set.x[suspects]), 1)
+        )
+        outliers[suspects] = residuals > np.maximum(min_residual, allowance)
     return outliers

@@ -20,13 +20,13 @@ class Score:
 
     @classmethod
     def of(cls, measured: Floats, predicted: Floats) -> Score:
-        miss = predicted - measured
+        residual = predicted - measured
         spread = float(np.var(measured))
         return cls(
-            error=float(np.mean(np.abs(miss) / measured)),
-            error_um=float(np.mean(np.abs(miss))),
-            rmse_um=float(np.sqrt(np.mean(miss**2))),
-            r2=1 - float(np.mean(miss**2)) / spread if spread else 0.0,
+            error=float(np.mean(np.abs(residual) / measured)),
+            error_um=float(np.mean(np.abs(residual))),
+            rmse_um=float(np.sqrt(np.mean(residual**2))),
+            r2=1 - float(np.mean(residual**2)) / spread if spread else 0.0,
             median_ratio=float(np.median(predicted / measured)),
         )
 

@@ -12,13 +12,13 @@ from roughcast_codegen.model import Input
 from roughcast_codegen.quantise import decimals_of
 
 RESOLUTION = 1e-5  # an input that varies by less than this share of itself is constant
-MIN_STEPS = 20
+MIN_STEPS = 20  # of the board's resolution: a smaller value has too coarse a logarithm
 SKEW_ALLOWANCE = 1.0  # how much more lopsided the logarithm may make an input
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Scaled rows, with only the columns that vary: the others can teach nothing and get no weight."""
+    """Scaled rows, with only the columns that vary. The others get no weight."""
 
     inputs: tuple[Input, ...]  # scaled
     varying: Mask  # of all the model's columns
@@ -88,7 +88,7 @@ def _scaled(item: Input, values: Floats, logs: bool) -> Input:
     return replace(item, log=log, centre=float(raw.mean()), scale=float(raw.std()))
 
 
-def make_lesson(problem: Problem, logs: bool) -> TrainingSet:
+def make_training_set(problem: Problem, logs: bool) -> TrainingSet:
     """Standardised logarithms, in which a power law is a plane, or else the papers' range of 0 to 1."""
     pairs = zip(problem.inputs, problem.values.T, strict=True)
     return TrainingSet.of(tuple(_scaled(item, values, logs) for item, values in pairs), problem)

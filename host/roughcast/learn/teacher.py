@@ -14,13 +14,13 @@ from roughcast.learn.problem import Floats, Indices
 from roughcast.learn.scaling import TrainingSet
 
 SELECTIVITY = 4  # a model with a fifth more held-out error than another gets half its weight
-PENALTIES = (0.01, 0.1, 1.0, 10.0)
+PENALTIES = (0.01, 0.1, 1.0, 10.0)  # the ridge penalties tried for the power law
 TREES, FOLDS = 48, 8
-ROWS_A_LEAF = 1000  # leaves hold one row more for each this many in the table
+ROWS_PER_LEAF = 1000  # leaves hold one row more for each this many in the table
 
 Predictor = Callable[[Floats], Floats]
 Learner = Callable[[Floats, Floats], Predictor]
-Member = tuple[Predictor, Floats]  # with its misses on held-out groups
+Member = tuple[Predictor, Floats]  # with its residuals on held-out groups
 
 
 def ridge(x: Floats, y: Floats, penalty: float) -> Floats:
@@ -41,28 +41,28 @@ def _mean(_: Floats, y: Floats) -> Predictor:
 def _tree(x: Floats, y: Floats, base: Learner, state: np.random.RandomState) -> Predictor:
     """An extremely randomised tree, grown on what `base` leaves."""
     trend = base(x, y)
-    tree = ExtraTreeRegressor(min_samples_leaf=1 + len(y) // ROWS_A_LEAF, random_state=state)
+    tree = ExtraTreeRegressor(min_samples_leaf=1 + len(y) // ROWS_PER_LEAF, random_state=state)
     # On a few dozen rows, scikit-learn's checks take longer than its work.
     with config_context(skip_parameter_validation=True):
         tree.fit(x.astype(np.float32), y - trend(x), check_input=False)
     return lambda rows: tree.predict(rows.astype(np.float32, order="C"), check_input=False) + trend(rows)
 
 
-def _misses(learn: Learner, x: Floats, y: Floats, folds: Indices) -> Floats:
-    misses = y.copy()
+def _held_out_residuals(learn: Learner, x: Floats, y: Floats, folds: Indices) -> Floats:
+    residuals = y.copy()
     for held in np.unique(folds)[:, None] == folds:
-        misses[held] -= learn(x[~held], y[~held])(x[held])
-    return misses
+        residuals[held] -= learn(x[~held], y[~held])(x[held])
+    return residuals
 
 
-def _deal(groups: Indices, rng: np.random.Generator) -> Indices:
+def _random_folds(groups: Indices, rng: np.random.Generator) -> Indices:
     return rng.permutation(groups.max() + 1)[groups] % FOLDS
 
 
 def _power_law(x: Floats, y: Floats, folds: Indices) -> Member:
     """The best guide past the data's edge, as when the last passes are the most worn."""
     learners = (partial(_plane, penalty=penalty) for penalty in PENALTIES)
-    members = ((learn(x, y), _misses(learn, x, y, folds)) for learn in learners)
+    members = ((learn(x, y), _held_out_residuals(learn, x, y, folds)) for learn in learners)
     return min(members, key=lambda member: float(member[1] @ member[1]))
 
 
@@ -71,24 +71,31 @@ def _forest(x: Floats, y: Floats, groups: Indices, rng: np.random.Generator) -> 
     state = np.random.RandomState(rng.integers(2**32))
     kinds = [partial(_tree, base=base, state=state) for base in (_mean, partial(_plane, penalty=x.shape[1]))]
     trees = [grow(x, y) for grow in kinds * (TREES // 2)]
-    misses = [_misses(grow, x, y, _deal(groups, rng)) for grow in kinds * (TREES // FOLDS // 2)]
-    return lambda rows: np.mean([tree(rows) for tree in trees], axis=0), np.mean(misses, axis=0)
+    residuals = [
+        _held_out_residuals(grow, x, y, _random_folds(groups, rng)) for grow in kinds * (TREES // FOLDS // 2)
+    ]
+    return lambda rows: np.mean([tree(rows) for tree in trees], axis=0), np.mean(residuals, axis=0)
 
 
-def teach(training_set: TrainingSet, y: Floats, questions: Floats, rng: np.random.Generator) -> Floats:
-    """What `y` should be at each row of `questions`."""
+def teacher_labels(
+    training_set: TrainingSet, y: Floats, query_points: Floats, rng: np.random.Generator
+) -> Floats:
+    """The blended prediction of `y` at each query point."""
     # The start of a campaign may be all one dressing cycle, with no other group to hold out.
     labels = training_set.groups if np.ptp(training_set.groups) else np.arange(len(y))
     x, groups = training_set.x, np.unique(labels, return_inverse=True)[1]
-    folds = _deal(groups, rng)
+    folds = _random_folds(groups, rng)
     processes = [
-        GaussianProcess(x, y, groups, training_set.measured, shape, rng) for shape in (ROUGH, SMOOTH)
+        GaussianProcess(x, y, groups, training_set.measured, kernel, rng) for kernel in (ROUGH, SMOOTH)
     ]
     members: list[Member] = [
-        *((process.predict, process.misses()) for process in processes),
+        *((process.predict, process.residuals()) for process in processes),
         _forest(x, y, groups, rng),
         _power_law(x, y, folds),
-        (_mean(x, y), _misses(_mean, x, y, folds)),  # heard only where the others find next to nothing
+        (
+            _mean(x, y),
+            _held_out_residuals(_mean, x, y, folds),
+        ),  # has weight only where the others find next to nothing
     ]
-    trust = [(np.abs(misses).mean() + 1e-6) ** -SELECTIVITY for _, misses in members]
-    return np.average([predict(questions) for predict, _ in members], axis=0, weights=trust)
+    weights = [(np.abs(residuals).mean() + 1e-6) ** -SELECTIVITY for _, residuals in members]
+    return np.average([predict(query_points) for predict, _ in members], axis=0, weights=weights)

@@ -16,8 +16,8 @@ from roughcast.learn.backprop import Schedule, Weights, descend
 from roughcast.learn.novelty import fit_novelty, with_valid_ranges
 from roughcast.learn.problem import Floats, Problem, TrainerOptions
 from roughcast.learn.results import Curve
-from roughcast.learn.scaling import RESOLUTION, TrainingSet, make_lesson, standardise
-from roughcast.learn.student import study
+from roughcast.learn.scaling import RESOLUTION, TrainingSet, make_training_set, standardise
+from roughcast.learn.student import distil
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Model, Network
 from roughcast_codegen.tables.limits import MAX_HIDDEN
@@ -68,7 +68,7 @@ class Trainer:
 
 
 TRAINERS = {
-    "taught": Trainer(study, "exp", hidden=32, iterations=100, rate=0.04, oscillation=0.5),
+    "taught": Trainer(distil, "exp", hidden=32, iterations=100, rate=0.04, oscillation=0.5),
     "standard": Trainer(_backpropagate, "linear"),
     "adaptive": Trainer(_backpropagate, "linear", oscillation=2.0),
     # Its paper gives no first weights. From a spread of 1, a third of seeds stall short of its fit.
@@ -90,31 +90,31 @@ def _check(name: str, value: object, kind: type, low: float, high: float, wanted
         raise InputError(f"{name} must be {wanted}, not {value!r}")
 
 
-def choose_trainer(settings: TrainerOptions, problem: Problem) -> Trainer:
+def choose_trainer(options: TrainerOptions, problem: Problem) -> Trainer:
     """The named trainer with every choice made, so that all folds train alike."""
-    if settings.trainer not in TRAINERS:
-        raise InputError(f"there is no trainer {settings.trainer!r}; choose from {', '.join(TRAINERS)}")
-    trainer = TRAINERS[settings.trainer]
+    if options.trainer not in TRAINERS:
+        raise InputError(f"there is no trainer {options.trainer!r}; choose from {', '.join(TRAINERS)}")
+    trainer = TRAINERS[options.trainer]
     most = MAX_UPDATES if trainer.counts_updates else MAX_EPOCHS
-    _check("hidden", settings.hidden, Integral, 1, MAX_HIDDEN, f"a whole number from 1 to {MAX_HIDDEN}")
-    _check("iterations", settings.iterations, Integral, 1, most, f"a whole number from 1 to {most:,}")
-    _check("rate", settings.rate, Real, 1e-9, 100, "above 0 and at most 100")
-    _check("inertia", settings.inertia, Real, 0, 1 - 1e-9, "at least 0 and below 1")
-    _check("the seed", settings.seed, Integral, 0, 2**63 - 1, "a whole number, 0 or more")
+    _check("hidden", options.hidden, Integral, 1, MAX_HIDDEN, f"a whole number from 1 to {MAX_HIDDEN}")
+    _check("iterations", options.iterations, Integral, 1, most, f"a whole number from 1 to {most:,}")
+    _check("rate", options.rate, Real, 1e-9, 100, "above 0 and at most 100")
+    _check("inertia", options.inertia, Real, 0, 1 - 1e-9, "at least 0 and below 1")
+    _check("the seed", options.seed, Integral, 0, 2**63 - 1, "a whole number, 0 or more")
     if trainer.learn is _least_squares:
         return trainer
     hidden = trainer.hidden or hidden_by_rule(sum(item.width for item in problem.inputs))
-    if trainer.learn is study:  # a teacher knows no more than its rows, and each unit takes flash
+    if trainer.learn is distil:  # a teacher knows no more than its rows, and each unit takes flash
         hidden = min(max(len(problem) // 2, MIN_TAUGHT_UNITS), hidden)
     epochs = min(PAPER_EPOCHS, PAPER_UPDATES // len(problem) + 1)
-    inertia = float(trainer.inertia if settings.inertia is None else settings.inertia)
+    inertia = float(trainer.inertia if options.inertia is None else options.inertia)
     # Inertia lengthens every step, which a rate chosen without it does not allow for.
     rate = trainer.rate if trainer.inertia else trainer.rate * (1 - inertia)
     return replace(
         trainer,
-        hidden=int(settings.hidden or hidden),
-        iterations=int(settings.iterations or trainer.iterations or epochs),
-        rate=float(settings.rate or rate),
+        hidden=int(options.hidden or hidden),
+        iterations=int(options.iterations or trainer.iterations or epochs),
+        rate=float(options.rate or rate),
         inertia=inertia,
     )
 
@@ -152,7 +152,7 @@ def _fit_network(
 
 def train(problem: Problem, trainer: Trainer, rng: np.random.Generator) -> tuple[Model, Curve | None]:
     """A model with no interval yet."""
-    training_set = make_lesson(problem, logs=trainer.output == "exp")
+    training_set = make_training_set(problem, logs=trainer.output == "exp")
     network, curve = _fit_network(training_set, trainer, rng)
     inputs = with_valid_ranges(training_set, problem)
     ra_range = (float(problem.ra.min()), float(problem.ra.max()))

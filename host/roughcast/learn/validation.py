@@ -1,4 +1,4 @@
-"""Which rows to hold out, and what their misses say: the interval, and whether a model is of any use."""
+"""Which rows to hold out, and what their residuals say: the interval, and whether a model is of any use."""
 
 from __future__ import annotations
 
@@ -46,12 +46,12 @@ def forward_splits(problem: Problem, outliers: Mask) -> list[Split]:
     return splits
 
 
-def half_width(misses: Floats) -> float:
+def half_width(residuals: Floats) -> float:
     """In log Ra. A further miss exceeds the k-th smallest of n with a chance of 1 - k / (n + 1)."""
-    return float(np.quantile(np.abs(misses), COVERAGE, method="weibull").clip(MIN_HALF_WIDTH))
+    return float(np.quantile(np.abs(residuals), COVERAGE, method="weibull").clip(MIN_HALF_WIDTH))
 
 
-def log_misses(held_out: HeldOut) -> Floats:
+def log_residuals(held_out: HeldOut) -> Floats:
     return np.log(held_out.measured / held_out.predicted)[~held_out.outlier]
 
 
@@ -62,33 +62,33 @@ def gather(
     outliers: Mask,
     width: float | None = None,
 ) -> HeldOut:
-    """Each split's predictions, in the order of the rows. With no `width`, the other folds' misses set it."""
+    """Each split's predictions, in the order of the rows. With no `width`, the other folds set it."""
     rows = np.concatenate([np.flatnonzero(split.held) for split in splits])
     by_row = rows.argsort()
     rows, predicted = rows[by_row], np.concatenate(predictions)[by_row]
     fold = np.repeat(np.arange(len(splits)), [len(part) for part in predictions])[by_row]
     measured, outlier = problem.ra[rows], outliers[rows]
-    misses = np.log(measured / predicted)
-    widths = [width or half_width(misses[(fold != index) & ~outlier]) for index in range(len(splits))]
+    residuals = np.log(measured / predicted)
+    widths = [width or half_width(residuals[(fold != index) & ~outlier]) for index in range(len(splits))]
     ratio = np.exp(widths)[fold]
     return HeldOut(rows, fold, measured, predicted, predicted / ratio, predicted * ratio, outlier)
 
 
-def _independent_rows(misses: Floats, groups: Indices) -> float:
+def _independent_rows(residuals: Floats, groups: Indices) -> float:
     """Rows of a group that miss alike count as one."""
-    sums = np.bincount(np.unique(groups, return_inverse=True)[1], misses)
-    likeness = float(sums @ sums / (misses @ misses + 1e-12))
-    return max(len(misses) / max(likeness, 1), len(sums))
+    sums = np.bincount(np.unique(groups, return_inverse=True)[1], residuals)
+    likeness = float(sums @ sums / (residuals @ residuals + 1e-12))
+    return max(len(residuals) / max(likeness, 1), len(sums))
 
 
 def is_useful(problem: Problem, held_out: HeldOut) -> bool:
-    """Whether the model misses by less than the other folds' mean does, beyond what luck would explain."""
-    misses, kept = log_misses(held_out), ~held_out.outlier
+    """Whether the model residuals by less than the other folds' mean does, beyond what luck would explain."""
+    residuals, kept = log_residuals(held_out), ~held_out.outlier
     ra, folds = np.log(problem.ra[kept]), held_out.fold[kept]
     means = np.array([ra[folds != fold].mean() for fold in range(folds.max() + 1)])
     if (plain := np.abs(ra - means[folds]).mean()) < MIN_HALF_WIDTH:
         return False
     # Sizes, not squares: one wild miss should widen the interval, and not condemn the model.
-    share = max(np.abs(misses).mean() / plain, 1e-12)
-    evidence = -2 * _independent_rows(misses, problem.groups[kept]) * np.log(share)
+    share = max(np.abs(residuals).mean() / plain, 1e-12)
+    evidence = -2 * _independent_rows(residuals, problem.groups[kept]) * np.log(share)
     return bool(share < 1 - MIN_GAIN and evidence > MIN_EVIDENCE)

@@ -51,11 +51,18 @@ def test_three_rises_decay_the_rate_twice_and_then_shake_the_weights(adaptive):
     assert np.median(curve.error[curve.oscillations + 1] / curve.error[curve.oscillations]) > 1.5
 
 
-def test_adaptive_bp_ends_with_the_best_weights_that_it_met(adaptive):
-    x, y, weights, curve = adaptive
-    error = np.mean((weights.activations(x) @ weights.output + weights.linear[-1] - y) ** 2)
-    assert error == pytest.approx(curve.error.min(), rel=1e-3)
-    assert error < curve.error[-1]
+def test_adaptive_bp_ends_with_the_best_weights_that_it_met():
+    rng = np.random.default_rng(0)
+    x = rng.random((30, 3))
+    y = x[:, 0] * x[:, 1] + rng.normal(0, 0.1, 30)
+    start, worse_at_the_end = Weights.random(3, 5, 1, rng), 0
+    # With a high rate the error jumps about, so most runs end well above their best epoch.
+    for epochs in range(300, 310):
+        weights, curve = descend(x, y, start, Schedule(epochs, 0.5, oscillation=2), rng)
+        error = np.mean((weights.activations(x) @ weights.output + weights.linear[-1] - y) ** 2)
+        assert error == pytest.approx(curve.error.min(), rel=1e-3)
+        worse_at_the_end += curve.error[-1] > 1.05 * error
+    assert worse_at_the_end
 
 
 def test_divergence_is_reported():

@@ -91,7 +91,7 @@ def test_nothing_that_is_read_is_overwritten(cli, save, turning, tmp_path):
     for name, output in (("a.csv", "a.csv"), ("b.txt", "b.txt"), ("c.html", "c.json"), ("d.csv", "d.html")):
         table = save(turning, name)
         before = table.read_bytes()
-        assert "-o" in cli("train", table, "-o", tmp_path / output).refusal
+        assert "the output" in cli("train", table, "-o", tmp_path / output).refusal
         assert table.read_bytes() == before
 
 

@@ -109,7 +109,7 @@ def test_nothing_to_learn_is_no_error(trainer):
 
 def test_a_long_table_is_learnt_from_a_sample_and_its_outliers_are_still_found(monkeypatch):
     monkeypatch.setattr("roughcast.learn.gaussian_process.MAX_ROWS", 60)
-    monkeypatch.setattr("roughcast.learn.gaussian_process.MAX_ROWS_FOR_SIZES", 40)
+    monkeypatch.setattr("roughcast.learn.gaussian_process.MAX_ROWS_FOR_TUNING", 40)
     problem = turning(replicates=8)
     problem.ra[[3, 90, 200]] *= 10
     fit = fit_model(problem, QUICK, baselines=False)

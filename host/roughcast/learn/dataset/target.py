@@ -7,6 +7,7 @@ import pandas as pd
 
 from roughcast.data.names import listing
 from roughcast.data.tables import Table
+from roughcast.learn.dataset.choices import Names
 from roughcast.learn.dataset.names import names_a_numbered_reading, ra_kind, words
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.soundness import MAX_RA_UM, MIN_RA_UM
@@ -47,8 +48,10 @@ def repeatability(target: Target, passes: pd.Series) -> Repeatability | None:
     return Repeatability(len(readings), len(each), variance**0.5, relative**0.5, floor)
 
 
-def spellings_in(table: Table, listed: str | None) -> list[str]:
-    """The names in "A,B". A column's own name may hold commas."""
+def spellings_in(table: Table, listed: Names) -> list[str]:
+    """The names in a list, or in "A,B". A column's own name may hold commas."""
+    if listed is not None and not isinstance(listed, str):
+        return list(dict.fromkeys(listed))
     pieces, found = (listed or "").split(","), []
     while pieces:
         whole = (
@@ -60,7 +63,7 @@ def spellings_in(table: Table, listed: str | None) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def find_target(table: Table, asked: str | None) -> Target:
+def find_target(table: Table, asked: Names) -> Target:
     spellings = spellings_in(table, asked)
     if spellings and (list(map(words, spellings)) != ["ra"] or _is_alone(table, spellings[0])):
         whole, readings = None, [table.column(spelling) for spelling in spellings]
