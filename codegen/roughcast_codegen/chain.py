@@ -1,5 +1,6 @@
 """Designs the signal chain for a sample rate. rc_chain.h says what each number is for."""
 
+import math
 from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
@@ -14,12 +15,18 @@ from roughcast_codegen.responses import BAND_COUNT, SLOW_RATE, Floats
 from roughcast_codegen.tables.features import FEATURE_INDEX, FEATURES
 from roughcast_codegen.tables.limits import RATES
 
+MIN_RATE, MAX_RATE = 500, 50_000  # frames a second that the core takes
 CUTOFFS_HZ = (100, 1000)
 MIDDLE_RATES = (2000, 5000)
 MAX_SAMPLES_A_CYCLE = 25  # of the cutoff, at the middle rate: past this the coefficients are too coarse
 PART_GAPS_S = (0.1, 3600)
 MIN_PASS_S, MIN_PASS_WITH_SHARES_S = 0.5, 1.0
 SHARES = {"band_share", "low_share"}
+PASSBAND_FEATURES = {
+    "normal_rms",
+    "normal_std",
+    "centroid_hz",
+}  # these see all that the low-pass lets through
 SLOW_POLES = (0, 0.6875, 0.9375)
 FITTING_STEPS = 10
 PULL_TO_START = 50  # keeps the sections tame where the fit hardly cares
@@ -35,6 +42,28 @@ def check_chain(chain: Chain) -> None:
     for what, (value, (low, high)) in ranges.items():
         if not low <= value <= high:
             raise InputError(f"{what} must be from {low} to {high}, not {value:g}")
+
+
+def lowest_rate(feature: str, cutoff_hz: float) -> float:
+    """The sample rate in Hz that `feature` needs: twice the highest frequency that it looks at."""
+    if feature in PASSBAND_FEATURES:
+        return 2 * cutoff_hz
+    return responses.BAND_RATE if feature in SHARES else 0
+
+
+def check_rate(rate: int, chain: Chain = Chain(), features: Collection[str] = ()) -> None:  # noqa: B008
+    """Refuse a sample rate in Hz that the core cannot take, or that is too low for any of `features`."""
+    if not MIN_RATE <= rate <= MAX_RATE or rate != int(rate):
+        raise InputError(
+            f"the sample rate must be a whole number from {MIN_RATE} to {MAX_RATE} Hz, not {rate}"
+        )
+    if starved := [name for name in features if rate < lowest_rate(name, chain.cutoff_hz)]:
+        needed = max(lowest_rate(name, chain.cutoff_hz) for name in starved)
+        raise InputError(
+            f"a rate of {rate} Hz is too low for {', '.join(starved)} with the model's cutoff of "
+            f"{chain.cutoff_hz:g} Hz: sample at {math.ceil(needed)} Hz or more, or train again with a "
+            f"cutoff of at most {rate // 2} Hz"
+        )
 
 
 def _fixed(values: Any, bits: int) -> Any:
