@@ -34,6 +34,10 @@ void rc_features_init(rc_features *extractor, const rc_chain *chain, const rc_ca
     rc_features_prime(extractor);
 }
 
+void rc_features_expect(rc_features *extractor, const rc_profile *profile) {
+    extractor->profile = *profile;
+}
+
 bool rc_features_is_cutting(const rc_features *extractor) {
     return extractor->open;
 }

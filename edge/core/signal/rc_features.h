@@ -7,7 +7,7 @@
 
 #include "rc_chain.h"
 #include "rc_cut.h"
-
+#include "rc_profile.h"
 #include "rc_slicer.h"
 #include "rc_strokes.h"
 #include "rc_tables.h"
@@ -52,6 +52,7 @@ typedef struct rc_features {
     uint8_t needed;         /* a bit for each axis that the chain's features come from */
     uint8_t measurable;     /* a bit for each of those features that the sensor can give */
     const rc_chain *chain;
+    rc_profile profile;
     uint32_t flags; /* for the pass under way, or one that starts at once */
 
     int32_t first; /* the sample that the filters were primed with */
@@ -66,6 +67,9 @@ typedef struct rc_features {
 
 /* `chain` must outlive the extractor; `calibration` is copied. */
 void rc_features_init(rc_features *extractor, const rc_chain *chain, const rc_calibration *calibration);
+
+/* Tells the extractor what an ordinary pass is like. Call it after rc_features_init; `profile` is copied. */
+void rc_features_expect(rc_features *extractor, const rc_profile *profile);
 
 /* Takes interleaved frames up to the first event, and returns how many it took. */
 uint32_t rc_features_push(rc_features *extractor, const int16_t *frames, uint32_t count, rc_event *event);

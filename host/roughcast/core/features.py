@@ -1,7 +1,7 @@
 """The core's extractor: ADC frames in, passes and their features out."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ class Calibration:
     channels: int
     channel: tuple[int, int, int]
     newtons_per_count: tuple[float, float, float]
+    counts: tuple[int, int] = (-32768, 32767)  # the converter's range
 
     def to_c(self) -> Any:
         """An `rc_calibration *`."""
@@ -49,6 +50,9 @@ class Pass:
     flags: tuple[str, ...]
     final: bool
     spark_outs: int = 0  # in stroke mode, the lighter strokes after the last that cut
+    contact_s: tuple[float, float] = (0.0, 0.0)  # from first touch to last
+    # By axis, the signed zero at the start and at the end of the contact. Empty if there is none.
+    zero_n: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
     def from_c(cls, found: Any, rate: int) -> "Pass":
@@ -67,6 +71,7 @@ class Pass:
             flags=tuple(flag_names(found.flags)),
             final=not found.flags & BITS["provisional"],
             spark_outs=found.spark_outs,
+            contact_s=(found.start_frame / rate, found.end_frame / rate),
         )
 
 

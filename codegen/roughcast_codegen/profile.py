@@ -1,0 +1,39 @@
+"""What the passes of a model's training were like, so that a board can flag one that is unlike them."""
+
+from dataclasses import dataclass
+
+from roughcast_codegen.native import lib
+
+
+@dataclass(frozen=True)
+class PassProfile:
+    """The range of each measure over the training passes. docs/passes.md defines the measures."""
+
+    vibration: tuple[float, float] = (0.0, 1.0)  # least and greatest, as shares of the level
+    max_swing: float = 1.0  # of the level within the steady part, as a share of it
+    min_steady: float = 0.0  # the steady part's share of the contact
+    levels: tuple[int, int] = (1, 1)  # fewest and most cutting levels in one contact
+    repeats: bool = False  # passes followed each other as closely as the strokes of a table
+
+
+def _held(value: float, largest: int) -> int:
+    return round(min(max(value, 0), largest))
+
+
+def _share(value: float) -> int:
+    return _held(value * 2**lib.RC_PROFILE_BITS, 2**16 - 1)
+
+
+def profile_fields(profile: PassProfile | None) -> dict[str, int]:
+    """The initialiser of an `rc_profile`, which is empty where there is no profile."""
+    if profile is None:
+        return {}
+    return {
+        "min_vibration": _share(profile.vibration[0]),
+        "max_vibration": _share(profile.vibration[1]),
+        "max_swing": _share(profile.max_swing),
+        "min_steady": _share(profile.min_steady),
+        "min_levels": _held(profile.levels[0], 255),
+        "max_levels": _held(profile.levels[1], 255),
+        "repeats": int(profile.repeats),
+    }
