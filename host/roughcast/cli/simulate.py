@@ -2,16 +2,29 @@
 
 import shlex
 import signal
+import subprocess
+import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from roughcast.cli import options
 from roughcast.cli.output import note, print_json, say
 from roughcast_codegen.errors import InputError
+
+if TYPE_CHECKING:
+    from roughcast.device.simulator import SimulatedBoard
+    from roughcast_codegen.model import Model
+
+Process = Annotated[
+    str | None,
+    typer.Option(
+        metavar="grinding|turning|milling",
+        help="The simulated machine. [default: what the parameters suggest, or else grinding]",
+    ),
+]
 
 
 def command(
@@ -22,7 +35,8 @@ def command(
         ),
     ] = None,
     recordings: Annotated[
-        list[Path] | None, typer.Argument(metavar="RECORDING", help="Repeat these in place of grinding.")
+        list[Path] | None,
+        typer.Argument(metavar="RECORDING", help="Repeat these in place of simulated parts."),
     ] = None,
     normal: options.Normal = None,
     tangential: options.Tangential = None,
@@ -39,44 +53,46 @@ def command(
         int | None,
         typer.Option(metavar="HZ", help="The board's sample rate. [default: 10000, or the recording's]"),
     ] = None,
+    process: Process = None,
     reciprocate: Annotated[
-        bool, typer.Option("--reciprocate", help="Grind each part in strokes, with spark-out.")
+        bool, typer.Option("--reciprocate", help="Grinding: each part in strokes, with spark-out.")
+    ] = False,
+    plunge: Annotated[
+        bool, typer.Option("--plunge", help="Grinding: rough, finish and spark out in one contact.")
     ] = False,
     coolant: Annotated[bool, typer.Option("--coolant", help="Coolant comes on before each part.")] = False,
     dress_on_table: Annotated[
-        bool, typer.Option("--dress-on-table", help="The sensor feels the dresser, too.")
+        bool, typer.Option("--dress-on-table", help="Grinding: the sensor feels the dresser, too.")
     ] = False,
     faults: Annotated[
         list[str] | None,
         typer.Option("--fault", metavar="NAME", help="hum, noise, dead, offset or clipping."),
     ] = None,
+    newtons_per_volt: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="The amplifier's range. [default: 20, or what the model's cuts need]"),
+    ] = None,
+    lots: Annotated[
+        list[str] | None,
+        typer.Option("--lot", metavar="[PART=]FACTOR", help="From this part on, Ra is FACTOR times as high."),
+    ] = None,
+    profilometer: Annotated[
+        bool, typer.Option("--profilometer", help="Print each pass's measured Ra, to enter as a check.")
+    ] = False,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Fixes the simulated parts.")] = 0,
     as_json: options.Json = False,
 ) -> None:
     """Run a simulated board until stopped. The first line of output is its PORT."""
     from roughcast.data.recordings import Roles, open_recording
     from roughcast.device.simulator import SimulatedBoard, usual_cycle
-    from roughcast.processes.sensor import FAULTS
-    from roughcast_codegen.image import check_rate
     from roughcast_codegen.model_file import load_model
 
-    if recordings and (reciprocate or coolant or dress_on_table or faults):
-        raise InputError("--reciprocate, --coolant, --dress-on-table and --fault do not apply to recordings")
-    if unknown := set(faults or ()) - set(FAULTS):
-        raise InputError(f"--fault {unknown.pop()}: choose from {', '.join(FAULTS)}")
-    if board_rate is not None:
-        check_rate(board_rate)
+    if recordings and (reciprocate or plunge or coolant or dress_on_table or faults or profilometer):
+        raise InputError("the options of the simulated machine do not apply to recordings")
     model = None if model_file is None or str(model_file) == "-" else load_model(model_file)
-    counts = []
-    for path in recordings or ():
-        recording = open_recording(path, Roles(normal, tangential, axial), rate, scale)
-        if model:
-            recording.check_rate(model.chain, model.features)
-        counts.append(recording.counts(board_rate))
-        board_rate = counts[0].rate
     board = SimulatedBoard(
         model,
-        counts,
+        [open_recording(path, Roles(normal, tangential, axial), rate, scale) for path in recordings or ()],
         settings=options.parse_set_options(settings),
         speed=speed,
         listen=listen,
@@ -84,19 +100,46 @@ def command(
         seed=seed,
         rate=board_rate,
         calibrated=bool(model or recordings),
-        cycle=replace(usual_cycle(model, reciprocate), coolant=coolant),
+        cycle=usual_cycle(model, reciprocate, plunge, coolant),
         dress_on_table=dress_on_table,
+        process=process,
+        lots=dict(map(_parse_lot, lots or ())),
+        newtons_per_volt=newtons_per_volt,
+        faults=faults or (),
     )
-    if faults:
-        board.grinder.sensor.faults = set(faults)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), board:
         if as_json:
             print_json({"port": board.port, "modbus_port": board.modbus_port})
         else:
             say(f"{board.port}\n{board.modbus_port}" if modbus else board.port)
-        unset = [item for item in model.inputs if item.settable] if model and not settings else []
-        examples = (f"{item.name}={(item.levels or item.trained)[0]}" for item in unset)
-        hint = ["monitor" if model else "check", board.port, *(f"--set={example}" for example in examples)]
-        note(f"A simulated board is running. Try: roughcast {shlex.join(hint)}")
+        note(f"A simulated board is running. Try: roughcast {_next_command(board.port, model, settings)}")
+        if profilometer:
+            _print_measurements(board, as_json)
         board.join()
+
+
+def _parse_lot(text: str) -> tuple[int, float]:
+    part, _, factor = text.rpartition("=")
+    try:
+        return int(part or 1), float(factor)
+    except ValueError:
+        raise InputError(f"--lot {text}: write it as FACTOR or PART=FACTOR, as in 20=1.3") from None
+
+
+def _next_command(port: str, model: "Model | None", settings: list[str] | None) -> str:
+    unset = [item for item in model.inputs if item.settable] if model and not settings else []
+    examples = (f"--set={item.name}={(item.levels or item.trained)[0]}" for item in unset)
+    quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return quoted(["monitor" if model else "check", port, *examples])
+
+
+def _print_measurements(board: "SimulatedBoard", as_json: bool) -> None:
+    printed = 0
+    while not board.join(timeout=0.1):
+        for number, ra_um in list(board.measured.items())[printed:]:
+            if as_json:
+                print_json({"pass": number, "measured_ra_um": ra_um, "simulated": True})
+            else:
+                say(f"Pass {number}: the simulated profilometer reads {ra_um:.3g} um")
+            printed += 1

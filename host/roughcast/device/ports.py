@@ -11,21 +11,23 @@ from roughcast_codegen.errors import DeviceError, InputError
 
 BACKLOG_BYTES = 1 << 18
 PATIENCE_S = 5.0  # a reader that has taken nothing for this long is no longer waited for
-CHUNK = 1 << 16
+CHUNK_BYTES = 1 << 16
 
 
 class Port(ABC):
+    """One end of a cable. `name` is what a client opens."""
+
     name: str
 
     def __init__(self) -> None:
         self.connected = False
         self.plugged = True
         self._backlog = bytearray()
-        self._flowed_s = 0.0
+        self._last_flow_s = 0.0  # when the reader last took bytes
 
     @abstractmethod
     def _read(self) -> bytes:
-        """What has come, keeping `connected` true to the facts."""
+        """The bytes that have come. It also updates `connected`."""
 
     @abstractmethod
     def _write(self, data: bytearray) -> int: ...
@@ -47,21 +49,23 @@ class Port(ABC):
             self._backlog.clear()
             return
         if not self._backlog:
-            self._flowed_s = time.monotonic()
+            self._last_flow_s = time.monotonic()
         self._backlog += data
         with suppress(OSError):
             if self._backlog and (sent := self._write(self._backlog)):
                 del self._backlog[:sent]
-                self._flowed_s = time.monotonic()
+                self._last_flow_s = time.monotonic()
         del self._backlog[:-BACKLOG_BYTES]
 
     @property
     def behind(self) -> bool:
         """Whether there is a reader who is slow, but worth waiting for."""
-        return bool(self._backlog) and time.monotonic() - self._flowed_s < PATIENCE_S
+        return bool(self._backlog) and time.monotonic() - self._last_flow_s < PATIENCE_S
 
 
 class Terminal(Port):
+    """A pseudo-terminal, which Windows does not have."""
+
     def __init__(self) -> None:
         import tty
 
@@ -85,7 +89,7 @@ class Terminal(Port):
 
     def _read(self) -> bytes:
         try:
-            data = os.read(self._master, CHUNK)
+            data = os.read(self._master, CHUNK_BYTES)
         except BlockingIOError:
             self.connected = True
             return b""
@@ -114,7 +118,7 @@ class Listener(Port):
         host, _, port = address.rpartition(":")
         if not (port.isascii() and port.isdigit()) or int(port) > 65535:
             raise InputError(
-                f"--listen {address}: write it as HOST:PORT, such as 127.0.0.1:0 for any free port"
+                f"cannot listen on {address!r}: write it as HOST:PORT, such as 127.0.0.1:0 for any free port"
             )
         self.host = host or "127.0.0.1"
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -126,7 +130,7 @@ class Listener(Port):
         self._client: socket.socket | None = None
         self.name = f"socket://{self.host}:{self._server.getsockname()[1]}"
 
-    def _become(self, client: socket.socket | None) -> None:
+    def _take_client(self, client: socket.socket | None) -> None:
         if self._client:
             self._client.close()
         self._client, self.connected = client, client is not None
@@ -135,18 +139,18 @@ class Listener(Port):
     def _read(self) -> bytes:
         with suppress(OSError):
             client, _ = self._server.accept()
-            self._become(client)
+            self._take_client(client)
             client.setblocking(False)
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-            client.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, CHUNK)
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, CHUNK_BYTES)
         try:
-            data = self._client.recv(CHUNK) if self._client and self.plugged else b""
+            data = self._client.recv(CHUNK_BYTES) if self._client and self.plugged else b""
         except BlockingIOError:
             return b""
         except OSError:
             data = b""
         if not data:
-            self._become(None)
+            self._take_client(None)
         return data
 
     def _write(self, data: bytearray) -> int:
@@ -156,11 +160,12 @@ class Listener(Port):
         return (self._client or self._server).fileno()
 
     def close(self) -> None:
-        self._become(None)
+        self._take_client(None)
         self._server.close()
 
 
 def open_port(listen: str | None) -> Port:
+    """A socket on HOST:PORT. With none, a pseudo-terminal, or on Windows a free loopback port."""
     if listen is None and sys.platform != "win32":
         return Terminal()
     return Listener(listen or "127.0.0.1:0")

@@ -18,9 +18,10 @@ from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.tables.commands import TRANSFER_TIMEOUT_MS
 
 STEP_S = 0.02  # of the wall clock
-LONGEST_STEP_S = 1.0  # of the simulated one
-FASTEST_IDLING = 20.0
-LONGEST_CATCH_UP_S = 1.0
+MAX_STEP_S = 1.0  # of the simulated one
+MAX_IDLE_SPEED = 20.0  # times real time; faster air would only use the processor
+MAX_CATCH_UP_S = 1.0  # of the wall clock; after a longer stall, the lost time is not made up
+JOIN_STEP_S = 0.25  # Windows hears Ctrl-C only between waits
 GRACE_S = 2.0  # for the first client to set the parameters
 
 
@@ -33,14 +34,16 @@ def damaged(data: bytes, share: float, random: np.random.Generator) -> bytes:
 
 
 class Simulation:
+    """Runs `machine` at `speed` times real time. `seed` fixes the damage that `error_rate` does."""
+
     def __init__(self, machine: Machine, speed: float, seed: int) -> None:
         self.machine, self.board, self.speed = machine, machine.board, speed
-        self.error_rate = 0.0
+        self.error_rate = 0.0  # the share of the console's bytes to damage
         self._random = np.random.default_rng(seed)
         self._typed = LineBuffer()
-        self._heard_s = -math.inf
+        self._heard_s = -math.inf  # when the client last sent anything
         self._start_s = math.inf  # when the machine stops waiting for parameters
-        self._last_order = (0, "")  # its tag and its answer
+        self._last_order = (0, "")  # its tag and its answer, for a client that has to ask again
         self._held_by_client = False
         self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
         self._stopping = threading.Event()
@@ -54,13 +57,17 @@ class Simulation:
         self._stopping.set()
         self.join()
 
-    def join(self) -> None:
-        while not wait([self._ended], 0.25).done:  # in steps, so that Ctrl-C is heard on Windows
-            pass
+    def join(self, timeout: float = math.inf) -> bool:
+        """Whether the thread ended within `timeout` seconds. It raises what ended the thread."""
+        deadline = time.monotonic() + timeout
+        while not wait([self._ended], min(timeout, JOIN_STEP_S)).done:
+            if time.monotonic() >= deadline:
+                return False
         self._ended.result()
+        return True
 
     def call(self, function: Callable[..., Any], *arguments: object) -> Any:
-        """Only the simulation's own thread may touch the machine."""
+        """Run `function` in the simulation's thread, which alone may touch the machine."""
         result: Future[Any] = Future()
         self._calls.put((lambda: function(*arguments), result))
         if result not in wait([result, self._ended], return_when="FIRST_COMPLETED").done:
@@ -68,6 +75,7 @@ class Simulation:
         return result.result()
 
     def _take_line(self, line: bytes) -> None:
+        """A MACHINE line is an order for the machine. Any other goes to the board."""
         order = next(host_lines(line), None) if b"MACHINE" in line else None
         if not order or order.kind != "machine":
             self.board.write(line)
@@ -121,8 +129,8 @@ class Simulation:
         """Returns how long the step should last by the wall clock."""
         may_start = self._may_start()
         idling = self.machine.idle and not (may_start and self.machine.ready)
-        speed, rate = min(self.speed, FASTEST_IDLING) if idling else self.speed, self.board.rate
-        count = math.ceil(min(STEP_S * speed, LONGEST_STEP_S) * rate)
+        speed, rate = min(self.speed, MAX_IDLE_SPEED) if idling else self.speed, self.board.rate
+        count = math.ceil(min(STEP_S * speed, MAX_STEP_S) * rate)
         return self.machine.advance(count, may_start) / rate / speed
 
     def _run(self) -> None:
@@ -130,18 +138,22 @@ class Simulation:
         while not self._stopping.is_set():
             while not self._calls.empty():
                 function, result = self._calls.get()
-                result.set_result(function())
+                try:
+                    result.set_result(function())
+                except InputError as error:
+                    result.set_exception(error)
             self._serve_console()
             if self._second:
                 self._serve_second(self._second)
-            now, slow = time.monotonic(), [self.console] * self.console.behind
-            nap_s = STEP_S if slow else min(due_s - now, STEP_S)
-            if nap_s <= 0:
-                due_s = max(due_s, now - LONGEST_CATCH_UP_S) + self._step()
+            now = time.monotonic()
+            slow = [self.console] if self.console.behind else []  # simulated time waits for a slow reader
+            sleep_s = STEP_S if slow else min(due_s - now, STEP_S)
+            if sleep_s <= 0:
+                due_s = max(due_s, now - MAX_CATCH_UP_S) + self._step()
             elif connected := self._connected():
-                select.select(connected, slow, [], nap_s)
+                select.select(connected, slow, [], sleep_s)
             else:
-                time.sleep(nap_s)
+                time.sleep(sleep_s)
 
     def _serve(self) -> None:
         try:

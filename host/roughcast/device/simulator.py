@@ -1,21 +1,25 @@
-"""A simulated board on a port: the firmware's own core, under a simulated grinder or recordings."""
+"""A simulated board on a port: the firmware's own core, under a simulated machine or recordings."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from roughcast.data.capture import Counts
-from roughcast.data.recordings import Roles, open_recording
+from roughcast.data.recordings import Recording, Roles, open_recording
 from roughcast.device.client import Board
 from roughcast.device.core_board import CoreBoard
 from roughcast.device.machine import Machine
 from roughcast.device.ports import Listener, open_port
 from roughcast.device.simulation import Simulation
-from roughcast.device.workpieces import Grinding, Recordings
-from roughcast.processes.grinder import RECIPROCATING, SINGLE_PASS, Cycle, Grinder
+from roughcast.device.workpieces import Machining, Recordings
+from roughcast.processes.grinder import PLUNGE, RECIPROCATING, Grinder
+from roughcast.processes.machine_tool import Cycle, MachineTool
+from roughcast.processes.machines import amplifier_range, machine_for, suggested_process
+from roughcast.processes.sensor import checked_faults
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import build_image, check_deployable, check_rate
 from roughcast_codegen.model import Model
@@ -25,15 +29,22 @@ from roughcast_codegen.tables.limits import DEFAULT_RATE
 
 CONVERTER_FAULTS = ("overrun", "frame_crc", "converter_fault")
 
+Source = Counts | Recording | str | os.PathLike[str]
 
-def _counts(recordings: Sequence[Any], roles: Roles, rate: int | None) -> list[Counts]:
+
+def _board_counts(
+    recordings: Sequence[Source], roles: Roles, rate: int | None, model: Model | None
+) -> list[Counts]:
+    """The recordings at the board's rate. With no `rate`, the first recording sets it."""
     found = []
-    for recording in recordings:
-        counts = (
-            recording
-            if isinstance(recording, Counts)
-            else open_recording(Path(recording), roles).counts(rate)
-        )
+    for source in recordings:
+        if isinstance(source, Counts):
+            counts = source
+        else:
+            recording = source if isinstance(source, Recording) else open_recording(Path(source), roles)
+            if model:
+                recording.check_rate(model.chain, model.features)
+            counts = recording.counts(rate)
         rate = rate or counts.rate
         if counts.rate != rate or not len(counts.frames):
             raise InputError(f"every recording must have frames, at the board's {rate} Hz")
@@ -41,20 +52,77 @@ def _counts(recordings: Sequence[Any], roles: Roles, rate: int | None) -> list[C
     return found
 
 
-def usual_cycle(model: Model | None, reciprocate: bool = False) -> Cycle:
-    """A model in stroke mode gets a reciprocating table, and enough air to tell one part from the next."""
-    if not (model and model.chain.strokes):
-        return RECIPROCATING if reciprocate else SINGLE_PASS
-    return replace(RECIPROCATING, air_after_s=max(RECIPROCATING.air_after_s, model.chain.part_gap_s + 1))
+def usual_cycle(
+    model: Model | None, reciprocate: bool = False, plunge: bool = False, coolant: bool = False
+) -> Cycle:
+    """The cycle that is asked for, or else the one that the model was trained on."""
+    if reciprocate and plunge:
+        raise InputError("choose one of `reciprocate=True` and `plunge=True`")
+    if plunge:
+        cycle = PLUNGE
+    elif model and model.chain.strokes:  # with enough air to tell one part from the next
+        cycle = replace(RECIPROCATING, air_after_s=max(RECIPROCATING.air_after_s, model.chain.part_gap_s + 1))
+    else:
+        cycle = RECIPROCATING if reciprocate else Cycle()
+    return replace(cycle, coolant=coolant)
+
+
+def _machine_tool(
+    model: Model | None, process: str, seed: int, rate: int, cycle: Cycle, newtons_per_volt: float | None
+) -> MachineTool:
+    """With no `newtons_per_volt`, the amplifier gets a range that holds the cuts that the model knows."""
+    if newtons_per_volt is not None and not 0 < newtons_per_volt < math.inf:
+        raise InputError(f"the newtons per volt must be above 0, not {newtons_per_volt:g}")
+    tool = machine_for(process)(seed, rate, cycle=cycle)
+    spans = {item.name: item.trained for item in model.inputs if item.name in tool.levels()} if model else {}
+    if newtons_per_volt or spans:
+        tool.sensor.newtons_per_volt = newtons_per_volt or amplifier_range(tool, spans)
+    return tool
 
 
 class SimulatedBoard:
-    """A context manager. Open `port` with `Board`, or pass it to any command."""
+    """A board with a simulated machine, as a context manager. Open `port` with `Board` or any command.
+
+    Parameters
+    ----------
+    model
+        A model or its file. With none, the board is as new.
+    recordings, roles
+        Recordings to repeat in place of simulated parts, and which of their columns is which force.
+    settings
+        The job at the start. With no model, what the machine cuts with.
+    speed
+        Times real time; `math.inf` is as fast as it can go.
+    listen
+        "HOST:PORT" for a socket in place of a pseudo-terminal. Windows always uses a socket.
+    modbus
+        Serve Modbus RTU on `modbus_port`.
+    seed
+        Fixes the simulated parts.
+    rate
+        The board's sample rate, in Hz.
+    calibrated
+        Whether the board starts with the sensor's true calibration.
+    cycle
+        How each part is machined: strokes, coolant and so on.
+    dress_on_table
+        The sensor feels the grinder's dresser.
+    held
+        Start with the machine stopped.
+    process
+        "grinding", "turning" or "milling". By default, what the parameters suggest, or else grinding.
+    lots
+        The factor on Ra of each new lot, by its first part: `{20: 1.3}` is 30 % rougher from part 20 on.
+    newtons_per_volt
+        The amplifier's range. By default 20, or as much more as the model's heaviest cut needs.
+    faults
+        What is wrong with the sensor: any of "hum", "noise", "dead", "offset" and "clipping".
+    """
 
     def __init__(
         self,
         model: Model | str | os.PathLike[str] | None = None,
-        recordings: Sequence[Counts | str | os.PathLike[str]] = (),
+        recordings: Sequence[Source] = (),
         *,
         roles: Roles = Roles(),  # noqa: B008
         settings: Mapping[str, object] | None = None,
@@ -67,6 +135,10 @@ class SimulatedBoard:
         cycle: Cycle | None = None,
         dress_on_table: bool = False,
         held: bool = False,
+        process: str | None = None,
+        lots: Mapping[int, float] | None = None,
+        newtons_per_volt: float | None = None,
+        faults: Sequence[str] = (),
     ) -> None:
         if not speed > 0:
             raise InputError(f"the speed must be above 0, not {speed:g}")
@@ -76,11 +148,23 @@ class SimulatedBoard:
             model = load_model(Path(model))
         if model:
             check_deployable(model)
-        source = (
-            Recordings(_counts(recordings, roles, rate), seed)
-            if recordings
-            else Grinding(seed, rate or DEFAULT_RATE, cycle or usual_cycle(model), dress_on_table)
-        )
+        source: Machining | Recordings
+        if recordings:
+            if process or lots or newtons_per_volt or faults:
+                raise InputError("the options of the simulated machine do not apply to recordings")
+            source = Recordings(_board_counts(recordings, roles, rate, model), seed)
+        else:
+            cycle = cycle or usual_cycle(model)
+            if cycle.plunge or dress_on_table:
+                if process not in (None, Grinder.process):
+                    raise InputError(f"a plunge cycle and a dresser are for grinding, not {process}")
+                process = Grinder.process
+            names = [item.name for item in model.inputs if item.settable] if model else settings or {}
+            process = process or suggested_process(cycle.levels)
+            first = process or suggested_process(names) or Grinder.process
+            tool = _machine_tool(model, first, seed, rate or DEFAULT_RATE, cycle, newtons_per_volt)
+            tool.sensor.faults = checked_faults(faults)
+            source = Machining(tool, seed, process is not None, dress_on_table, lots or {})
         wiring = source.calibration
         self._board = CoreBoard(
             build_image(model, source.rate) if model else None, source.rate, wiring.channels
@@ -94,6 +178,7 @@ class SimulatedBoard:
         self._machine = Machine(self._board, source, settings or {})
         self._machine.held = held
         self.truth = self._machine.truth  # the true Ra in micrometres, by pass number since the last boot
+        self.measured = self._machine.measured  # the same, as a profilometer would read it
         self._simulation = Simulation(self._machine, speed, seed)
         self._call = self._simulation.call
         self._listen, self._modbus = listen, modbus
@@ -112,9 +197,9 @@ class SimulatedBoard:
     def __exit__(self, *exception: object) -> None:
         self._opened.close()
 
-    def join(self) -> None:
-        """Wait until it has stopped, and raise whatever stopped it."""
-        self._simulation.join()
+    def join(self, timeout: float = math.inf) -> bool:
+        """Wait until it has stopped, and raise whatever stopped it. False if it runs on after `timeout` s."""
+        return self._simulation.join(timeout)
 
     @property
     def idle(self) -> bool:
@@ -122,13 +207,19 @@ class SimulatedBoard:
         return self._call(lambda: self._machine.idle)
 
     @property
+    def machine(self) -> MachineTool:
+        """The simulated grinder, lathe or mill."""
+        return self._machine.machining.tool
+
+    @property
     def grinder(self) -> Grinder:
-        if not isinstance(self._machine.source, Grinding):
-            raise InputError("a board that repeats recordings has no simulated grinder")
-        return self._machine.source.grinder
+        """The machine, where that is a grinder."""
+        if not isinstance(tool := self.machine, Grinder):
+            raise InputError(f"this board simulates {tool.process}: use its `machine`")
+        return tool
 
     def reboot(self) -> None:
-        """A power cut: what was saved stays, the rest is gone, and the machine grinds on."""
+        """A power cut: what was saved stays, the rest is gone, and the machine works on."""
         self._call(self._machine.reboot)
 
     def unplug(self) -> None:
@@ -136,6 +227,7 @@ class SimulatedBoard:
         self._call(setattr, self._simulation.console, "plugged", False)
 
     def plug(self) -> None:
+        """Put the console's cable back."""
         self._call(setattr, self._simulation.console, "plugged", True)
 
     def noise(self, byte_error_rate: float) -> None:
@@ -166,12 +258,20 @@ class SimulatedBoard:
         self._call(self._machine.operate, "run", {})
 
     def grind(self, parameters: Mapping[str, object] | None = None) -> dict[str, float]:
-        """Start one part, and hold after it. Returns its true_ra_um, measured_ra_um and since_dressing."""
+        """Start one part on any machine, and hold after it.
+
+        Returns its true_ra_um, measured_ra_um and since_dressing, and the settings that it is cut with.
+        """
         return self._call(self._machine.operate, "grind", parameters or {})
 
     def load(self, normal: float = 0.0, tangential: float = 0.0, axial: float = 0.0) -> None:
         """Hold, with a static load in newtons on the sensor."""
         self._call(self._machine.operate, "load", dict(zip(AXES, (normal, tangential, axial), strict=True)))
 
+    def change_lot(self, factor: float) -> None:
+        """From the next part, Ra is `factor` times that of the first lot. No force shows it."""
+        self._call(self._machine.operate, "lot", {"factor": factor})
+
     def dress(self) -> None:
+        """Dress the wheel or change the tool, and tell the board."""
         self._call(self._machine.operate, "dress", {})

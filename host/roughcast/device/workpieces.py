@@ -1,4 +1,4 @@
-"""Where a simulated board's frames come from: a simulated grinder, or recordings."""
+"""Where a simulated board's frames come from: a simulated machine tool, or recordings."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -10,56 +10,103 @@ import numpy as np
 
 from roughcast.data.capture import Counts
 from roughcast.device.core_board import CoreBoard
-from roughcast.processes.grinder import Cycle, Grinder
+from roughcast.processes.grinder import Grinder
+from roughcast.processes.machine_tool import Cycle, MachineTool, checked_lot_factor
+from roughcast.processes.machines import machine_for
+from roughcast_codegen.errors import InputError
 
 QUIET_START_S = 0.1  # of a recording, taken as what its air is like
 
 
+Facts = dict[str, float]  # what only a simulation can know of a part
+
+
 class Piece(NamedTuple):
+    """A stretch of frames to play: a part with its air, or a dresser."""
+
     frames: np.ndarray
-    facts: dict[str, float]  # what only a simulation can know
+    facts: Facts
 
 
-class Grinding:
-    def __init__(self, seed: int, rate: int, how: Cycle, dress_on_table: bool) -> None:
-        self.grinder = Grinder(seed, rate, cycle=how)
-        self.rate, self.calibration = rate, self.grinder.calibration
-        self._dress_on_table = dress_on_table
-        self._before = self.grinder
+class Machining:
+    """Parts from a simulated machine tool. Another tool can take its place, on the same sensor."""
+
+    def __init__(
+        self, tool: MachineTool, seed: int, chosen: bool, dress_on_table: bool, lots: Mapping[int, float]
+    ) -> None:
+        """Unless the process was `chosen`, it follows the parameters. `lots` are factors by first part."""
+        if min(lots, default=1) < 1:
+            raise InputError(f"a lot cannot begin at part {min(lots)}: parts count from 1")
+        self.tool = self._tool_before_part = tool
+        self.rate, self.calibration = tool.rate, tool.calibration
+        self._seed, self._chosen, self._dress_on_table = seed, chosen, dress_on_table
+        self._lots = {part: checked_lot_factor(factor) for part, factor in lots.items()}
+        self._parts_begun = 0
+
+    def choose_process(self, process: str) -> None:
+        """Keep to this process, whatever the parameters suggest."""
+        self._change_tool(process)
+        self._chosen = True
+
+    def change_lot(self, factor: float) -> None:
+        """From the next part, Ra is `factor` times that of the first lot."""
+        self._lots[self._parts_begun + 1] = checked_lot_factor(factor)
 
     def air(self, count: int) -> np.ndarray:
-        return self.grinder.air(count / self.rate)
+        """`count` frames with the tool clear of the part."""
+        return self.tool.air(count / self.rate)
 
     def load(self, newtons: tuple[float, ...]) -> None:
-        self.grinder.sensor.load_n = newtons
+        """Put a static load on the sensor, by axis."""
+        self.tool.sensor.load_n = newtons
 
     def dress(self) -> None:
-        self.grinder.dress()
+        """Dress the wheel or change the tool."""
+        self.tool.dress()
 
     def interlude(self) -> np.ndarray | None:
         """Frames that are not a part, if any are due."""
-        return self.grinder.dress_on_table() if self._dress_on_table and self.grinder.worn else None
+        if self._dress_on_table and isinstance(self.tool, Grinder) and self.tool.worn:
+            return self.tool.dress_on_table()
+        return None
 
-    def begin(self, board: CoreBoard, parameters: Mapping[str, float]) -> Piece:
-        self._before = deepcopy(self.grinder)
-        part = self.grinder.grind(parameters)
+    def begin(self, board: CoreBoard, parameters: Mapping[str, float], suggested: str | None) -> Piece:
+        """Make the next part. `suggested` is the process that the parameters' names point to."""
+        if suggested and not self._chosen:
+            self._change_tool(suggested)
+        self._tool_before_part = deepcopy(self.tool)
+        self._parts_begun += 1
+        if self._parts_begun in self._lots:
+            self.tool.change_lot(self._lots[self._parts_begun])
+        part = self.tool.cut(parameters)
         if part.dressed:
             board.dressed()
         facts = {name: getattr(part, name) for name in ("true_ra_um", "measured_ra_um", "since_dressing")}
-        return Piece(part.frames, facts)
+        return Piece(part.frames, facts | part.settings)
 
     def take_back(self) -> None:
-        """The part was never ground, so it must not wear the wheel or warm the sensor."""
-        sensor = self.grinder.sensor
-        self.grinder = self._before
-        self.grinder.sensor.faults, self.grinder.sensor.load_n = sensor.faults, sensor.load_n
+        """The part was never cut, so it must not wear the tool or warm the sensor."""
+        sensor = self.tool.sensor
+        self.tool = self._tool_before_part
+        self.tool.sensor.faults, self.tool.sensor.load_n = sensor.faults, sensor.load_n
+        self._parts_begun -= 1
 
     def end(self, board: CoreBoard) -> None:
-        pass
+        """The stream of a machine goes on from part to part."""
+
+    def _change_tool(self, process: str) -> None:
+        old = self.tool
+        if process != old.process:
+            cycle = Cycle(coolant=old.cycle.coolant)
+            self.tool = machine_for(process)(self._seed, self.rate, cycle=cycle)
+            self.tool.sensor, self.tool.lot_factor = old.sensor, old.lot_factor
 
 
 class Recordings:
-    """Each is played from frame 0 with its own calibration, as `replay` does, and they come round again."""
+    """Each is played from frame 0 with its own calibration, as `replay` does, and they come round again.
+
+    The methods are those of `Machining`.
+    """
 
     def __init__(self, recordings: Sequence[Counts], seed: int) -> None:
         channels = max(counts.calibration.channels for counts in recordings)
@@ -82,17 +129,17 @@ class Recordings:
                 self._load[channel] = force / scale
 
     def dress(self) -> None:
-        pass
+        """A recording does not wear."""
 
     def interlude(self) -> None:
         return None
 
-    def begin(self, board: CoreBoard, parameters: Mapping[str, float]) -> Piece:
+    def begin(self, board: CoreBoard, parameters: Mapping[str, float], suggested: str | None) -> Piece:
         counts, state = self._recordings[0], board.state
         self._recordings.rotate(-1)
-        untouched = board.has_calibration(self.calibration)
+        calibration_is_ours = board.has_calibration(self.calibration)
         self.calibration = counts.calibration
-        board.new_stream(counts.calibration if untouched else None)
+        board.new_stream(counts.calibration if calibration_is_ours else None)  # a user's stays
         if state.image and 0 < state.image.most_passes_since_dressing <= state.gauge.since_dressing:
             board.dressed()
         return Piece(counts.frames, {})
@@ -105,6 +152,7 @@ class Recordings:
 
 
 def _widened(counts: Counts, channels: int) -> Counts:
+    """With silent channels added, up to `channels`."""
     missing = channels - counts.calibration.channels
     frames = np.pad(counts.frames, ((0, 0), (0, missing))) if missing else counts.frames
     return Counts(counts.rate, replace(counts.calibration, channels=channels), frames)

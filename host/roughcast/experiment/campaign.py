@@ -1,4 +1,4 @@
-"""The grinding paper's 3x3x3 campaign on the simulated grinder, as `plan` and `record` would leave it."""
+"""A 3x3x3 campaign on a simulated machine, as `plan` and `record` would leave it."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 from roughcast.data.capture import Counts, save_capture
 from roughcast.experiment.design import Factor, plan_runs
 from roughcast.experiment.sheet import Cell, create_sheet, recording_name, set_cells
-from roughcast.processes.grinder import PARAMETERS, SINGLE_PASS, Cycle, Grinder
+from roughcast.processes.machine_tool import Cycle
+from roughcast.processes.machines import machine_for
 from roughcast_codegen.tables.limits import DEFAULT_RATE
 
 
@@ -14,23 +15,25 @@ def write_campaign(
     directory: Path,
     seed: int = 0,
     rate: int = DEFAULT_RATE,
-    cycle: Cycle = SINGLE_PASS,
+    cycle: Cycle | None = None,
     replicates: int = 1,
     progress: Callable[[float], None] | None = None,
+    process: str = "grinding",
 ) -> Path:
-    """Write `grinding.csv` and `grinding-recordings/`, which must not exist yet. Returns the sheet."""
-    sheet = directory / "grinding.csv"
-    factors = [Factor(name, tuple(map(float, cycle.levels[name]))) for name in PARAMETERS]
+    """Write PROCESS.csv and PROCESS-recordings/, which must not exist yet. Returns the sheet."""
+    machine = machine_for(process)(seed, rate, cycle=cycle)
+    sheet = directory / f"{process}.csv"
+    factors = [Factor(name, tuple(map(float, levels))) for name, levels in machine.levels().items()]
+    names = [factor.name for factor in factors]
     runs = plan_runs(factors, replicates, centres=0, seed=seed)
-    create_sheet(sheet, PARAMETERS, runs)
+    create_sheet(sheet, names, runs)
 
-    grinder = Grinder(seed, rate, cycle=cycle)
     results: dict[int, dict[str, Cell]] = {}
     for run, levels in enumerate(runs, 1):
-        parameters = dict(zip(PARAMETERS, map(float, levels), strict=True))
-        part = grinder.grind(parameters)
+        parameters = dict(zip(names, map(float, levels), strict=True))
+        part = machine.cut(parameters)
         history = {"order": run, "since_dressing": part.since_dressing}
-        counts = Counts(rate, grinder.calibration, part.frames)
+        counts = Counts(rate, machine.calibration, part.frames)
         save_capture(
             directory / recording_name(sheet, run), counts, parameters, history | {"simulated": True}
         )

@@ -6,7 +6,6 @@ import numpy as np
 
 from roughcast.processes.grinding_physics import GrindingStroke, Plunge, dresser
 from roughcast.processes.machine_tool import AIR_BEFORE_S, MAX_WEAR, Cycle, MachineTool, Part, Stroke
-from roughcast.processes.machine_tool import DRESSING_INTERVAL as DRESSING_INTERVAL
 
 PARAMETERS = ("wheel_speed_rpm", "work_speed_mm_min", "depth_um")
 LEVELS = dict(zip(PARAMETERS, [(500, 2000, 5000), (100, 200, 500), (50, 100, 150)], strict=True))

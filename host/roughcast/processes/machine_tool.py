@@ -57,6 +57,7 @@ class Part:
     since_dressing: int  # 1 for the first part on a fresh tool
     contacts: tuple[tuple[float, float], ...]  # when each stroke starts and ends, in seconds of `frames`
     stroke_ra_um: tuple[float, ...]  # the true Ra that each stroke leaves
+    settings: dict[str, float]  # the speed, the feed and the depth that it was cut with
 
 
 class Stroke(Protocol):
@@ -95,12 +96,12 @@ class MachineTool(ABC):
         seed: int,
         rate: int = DEFAULT_RATE,
         channels: int = 3,
-        cycle: Cycle = Cycle(),
+        cycle: Cycle | None = None,
     ) -> None:
         # Separate streams, so that the parts do not depend on the rate or on how much air was asked for.
         self._parts, self._vibration, self._splashes, electronics = np.random.default_rng(seed).spawn(4)
         self.rate = rate
-        self.cycle = cycle
+        self.cycle = cycle or Cycle()
         self.sensor = Sensor(electronics, rate, channels)
         self.wear = 0.0
         self.lot_factor = 1.0
@@ -152,10 +153,11 @@ class MachineTool(ABC):
         hardness, surface, profilometer = self._parts.lognormal(0, scatters).tolist()
 
         levels = self.levels(cycle)
-        speed, feed, depth = (
-            float(np.clip(parameters.get(name, levels[name][1]), *limits))
+        settings = {
+            name: float(np.clip(parameters.get(name, levels[name][1]), *limits))
             for name, limits in zip(self.usual_levels, self.limits, strict=True)
-        )
+        }
+        speed, feed, depth = settings.values()
         strokes = self._strokes(speed, feed, depth, cycle)
         pieces, contacts, clock = [], [], 0.0
         for index, stroke in enumerate(strokes):
@@ -172,8 +174,8 @@ class MachineTool(ABC):
         # A light stroke takes only the tops off the marks of the one before it.
         alone = (self.lot_factor * surface * stroke.ra_um for stroke in strokes)
         left = tuple(accumulate(alone, lambda before, own: max(own, (before + own) / 2)))
-        ra = left[-1]
-        return Part(frames, ra, ra * profilometer, dressed, self._since_dressing, tuple(contacts), left)
+        ra, measured = left[-1], left[-1] * profilometer
+        return Part(frames, ra, measured, dressed, self._since_dressing, tuple(contacts), left, settings)
 
     @abstractmethod
     def _stroke(self, speed: float, feed: float, depth: float, length_mm: float | None) -> Stroke:

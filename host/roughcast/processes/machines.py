@@ -1,12 +1,15 @@
 """The simulated machines by the name of their process."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
 
 from roughcast.processes.grinder import Grinder
 from roughcast.processes.lathe import Lathe
 from roughcast.processes.machine_tool import MachineTool
 from roughcast.processes.mill import Mill
+from roughcast.processes.sensor import NEWTONS_PER_VOLT
 from roughcast_codegen.errors import InputError
 
 MACHINES: dict[str, type[MachineTool]] = {machine.process: machine for machine in (Grinder, Lathe, Mill)}
@@ -17,6 +20,9 @@ TYPICAL_WORDS = {
     "turning": {"rev", "ipr", "nose", "insert"},
     "milling": {"tooth", "teeth", "flutes", "ipt", "stepover", "spindle"},
 }
+
+AMPLIFIER_RANGES = (NEWTONS_PER_VOLT, 50.0, 100.0, 200.0, 500.0, 1000.0)  # N/V
+USABLE_VOLTS = 9.5  # of the converter's 10
 
 
 def machine_for(process: str) -> type[MachineTool]:
@@ -35,3 +41,13 @@ def suggested_process(parameters: Iterable[str]) -> str | None:
         return best[0]
     words = set(re.findall("[a-z]+", " ".join(names).lower()))
     return next((process for process in best if words & TYPICAL_WORDS[process]), None)
+
+
+def amplifier_range(tool: MachineTool, spans: Mapping[str, Sequence[float]]) -> float:
+    """The finest range, in N/V, that holds the heaviest cut within these spans of the parameters."""
+    speed = next(iter(tool.usual_levels))
+    heaviest = {name: min(span) if name == speed else max(span) for name, span in spans.items()}
+    trial = type(tool)(seed=0, cycle=tool.cycle)
+    trial.wear, trial.sensor.newtons_per_volt = 0.99, AMPLIFIER_RANGES[-1]
+    peak_n = np.abs(trial.cut(heaviest).frames.astype(int)).max() * trial.calibration.newtons_per_count[0]
+    return next((scale for scale in AMPLIFIER_RANGES if peak_n < USABLE_VOLTS * scale), AMPLIFIER_RANGES[-1])

@@ -1,10 +1,12 @@
 """The simulated dynamometer, charge amplifier and converter under a simulated machine."""
 
+from collections.abc import Iterable
 from itertools import accumulate
 
 import numpy as np
 
 from roughcast.core.features import Calibration
+from roughcast_codegen.errors import InputError
 from roughcast_codegen.tables.features import AXES
 
 FAULTS = ("hum", "noise", "dead", "offset", "clipping")
@@ -18,6 +20,14 @@ MAINS_HZ = 50.02
 DRIFT_N, DRIFT_PERIOD_S = 5.0, 1800.0  # up to 1 N/min, yet bounded, so that it can run for ever
 HEAT_SHARE, HEAT_LAG_S = 0.015, 10.0  # cutting warms the sensor, which moves its zero
 HEAT_STEP_S = 0.05
+
+
+def checked_faults(names: Iterable[str]) -> set[str]:
+    """`names`, if each is one of FAULTS."""
+    faults = set(names)
+    if unknown := faults - set(FAULTS):
+        raise InputError(f"the sensor's faults are {', '.join(FAULTS)}, not {min(unknown)!r}")
+    return faults
 
 
 class Sensor:

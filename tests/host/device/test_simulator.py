@@ -21,7 +21,8 @@ from roughcast.device.machine import Machine
 from roughcast.device.messages import Gap, Status
 from roughcast.device.simulator import SimulatedBoard
 from roughcast.device.workpieces import Recordings
-from roughcast.processes.grinder import DRESSING_INTERVAL, Grinder
+from roughcast.processes.grinder import Grinder
+from roughcast.processes.machine_tool import DRESSING_INTERVAL
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.image import build_image
 from roughcast_codegen.model import Chain
