@@ -1,11 +1,17 @@
-from dataclasses import asdict
-from typing import Annotated
+"""`roughcast calibrate`"""
+
+import time
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from roughcast.cli.options import TIMEOUT_S, Json, Port, Timeout
-from roughcast.cli.output import note, print_json, say
-from roughcast_codegen.errors import DeviceError
+from roughcast.cli.output import note, print_json, print_table, say
+from roughcast.cli.prompts import ask, can_ask, choose
+from roughcast_codegen.errors import DeviceError, InputError
+
+if TYPE_CHECKING:
+    from roughcast.experiment.calibration import Outcome
 
 
 def _each_axis(flag: str, value: str, meaning: str) -> typer.models.OptionInfo:
@@ -43,43 +49,51 @@ def command(
     Name no channels, and it finds them by asking for a push along each axis. --test alone tests the stored
     calibration.
     """
-    from roughcast.cli.calibrate_steps import (
-        Request,
-        calibrate_axes,
-        loader_for,
-        loads_to_test,
-        print_results,
-    )
+    from roughcast.cli.calibrate_request import ask_for_the_rest, from_options
     from roughcast.device.client import Board
-    from roughcast.experiment.calibration import MAX_TEST_ERROR, Bench
+    from roughcast.experiment.calibration import calibrate
+    from roughcast.experiment.operator import take_over
 
     channels = {"normal": normal, "tangential": tangential, "axial": axial}
-    request = Request.parse(newtons_per_volt, mv_per_v, capacity, excitation, weight, channels, test)
+    request = from_options(newtons_per_volt, mv_per_v, capacity, excitation, weight, channels, test)
     with Board(port, timeout) as board:
-        board.operate("hold")
-        bench = Bench(board, loader_for(board.info, wait))
-        axes = calibrate_axes(bench, request)
-        tests = [bench.test(axis, axes[axis], load) for axis, load in loads_to_test(request, axes)]
-        failed = [result for result in tests if not result.passed]
-        storing = not failed and not request.only_tests
-        if storing:
-            board.calibrate({name: (axis.channel, axis.newtons_per_count) for name, axis in axes.items()})
-            board.save()
-        identity = board.info.calibration if storing or request.only_tests else None
+        operator = take_over(board, note, lambda task: _await_task(task, wait))
+        outcome = calibrate(board, operator, ask_for_the_rest(request, board.info.channels), _try_again)
 
     if json:
-        found = {name: asdict(axis) | {"channel": axis.channel + 1} for name, axis in axes.items()}
-        results = [asdict(result) | {"error": result.error, "passed": result.passed} for result in tests]
-        print_json({"calibration": identity, "stored": storing, "axes": found, "tests": results})
+        print_json(outcome.to_json())
     else:
-        print_results(axes, tests)
-        if storing:
-            say(f"Stored on the board as calibration {identity}.")
-    if failed:
-        advice = (
-            "its sign is wrong" if failed[0].measured_n < 0 else "check the scale, the channel and the load"
-        )
-        kept = "" if request.only_tests else ", so nothing was stored"
-        raise DeviceError(f"the {failed[0].axis} test is more than {MAX_TEST_ERROR:.0%} out{kept}: {advice}")
-    if not tests:
+        _print_outcome(outcome)
+    if outcome.failure:
+        raise DeviceError(outcome.failure)
+    if not outcome.tests:
         note("It is untested. With a known weight, run `roughcast calibrate PORT --test 2kg`.")
+
+
+def _await_task(task: str, wait_s: int | None) -> None:
+    if wait_s is not None:
+        note(f"{task}, within {wait_s} s.")
+        time.sleep(wait_s)
+    elif can_ask():
+        ask(f"{task}, then press Enter.", str)
+    else:
+        raise InputError("nobody can be asked for a load: give --wait, or name the channels (--normal 1 ...)")
+
+
+def _try_again(error: DeviceError) -> bool:
+    return can_ask() and choose(f"{error}\nTake any load off. Try again?", "yes", "no") == "yes"
+
+
+def _print_outcome(outcome: "Outcome") -> None:
+    from roughcast.experiment.sampling import FULL_SCALE
+
+    rows = []
+    for name, axis in outcome.axes.items():
+        scale = axis.newtons_per_count
+        residuals = " ".join(f"{residual:+z.3f}" for residual in axis.residuals_n) or "-"
+        rows.append((name, axis.channel + 1, f"{scale:+.5g}", f"{abs(scale) * FULL_SCALE:.0f} N", residuals))
+    print_table(("Axis", "Channel", "N per count", "Range", "Residuals (N)"), rows)
+    for test in outcome.tests:
+        say(f"Test: {test.load_n:.4g} N {test.axis} read as {test.measured_n:.4g} N ({test.error:+z.1%})")
+    if outcome.stored:
+        say(f"Stored on the board as calibration {outcome.calibration}.")

@@ -1,5 +1,6 @@
+"""`roughcast check`"""
+
 import textwrap
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,7 +10,7 @@ from roughcast.cli.output import note, print_json, print_table, say
 from roughcast_codegen.errors import DeviceError
 
 if TYPE_CHECKING:
-    from roughcast.experiment.health import Channel
+    from roughcast.experiment.health import Channel, Health
 
 
 def command(
@@ -20,37 +21,32 @@ def command(
 ) -> None:
     """Test the sensor, its wiring and the sample rate. Keep the tool clear of the part."""
     from roughcast.device.client import Board
-    from roughcast.experiment.health import describe_channels, find_problems
-    from roughcast.experiment.sampling import take_sample
+    from roughcast.experiment.health import check_health
 
     with Board(port, timeout) as board:
-        board.operate("hold")
         note(f"Listening for {seconds} s. Keep the tool clear of the part.")
-        sample = take_sample(board, seconds)
-        info = board.info
-    channels = describe_channels(sample, info)
-    problems = find_problems(sample, channels, info)
-    faults = list(dict.fromkeys(problem.name for problem in problems if problem.fatal))
-
+        health = check_health(board, seconds)
     if json:
-        about = {key: getattr(info, key) for key in ("board", "frontend", "model", "calibration", "rate")}
-        measured = {"measured_rate": sample.rate and round(sample.rate, 1), "lost_frames": sample.lost}
-        findings = {"channels": list(map(asdict, channels)), "problems": list(map(asdict, problems))}
-        print_json({"ok": not faults, **about, **measured, **findings})
+        print_json(health.to_json())
     else:
-        say(f"Board        {info.board}, front end {info.frontend}")
-        say(f"Model        {info.model or 'none'}\nCalibration  {info.calibration or 'none'}")
-        say(f"Sample rate  {sample.rate or 0:.0f} Hz measured, {info.rate} Hz set")
-        say(f"Lost frames  {sample.lost}\n")
-        header = ("Channel", "Axis", "Range", "Offset", "Drift a minute", "Noise", "Mains hum")
-        print_table(header, (_row(channel, info.volts_per_count) for channel in channels))
-        for problem in problems:
-            title = "FAULT  " if problem.fatal else "Note   "
-            say("\n" + textwrap.fill(problem.advice, 80, initial_indent=title, subsequent_indent=" " * 7))
-        if not problems:
-            say("\nAll is well.")
-    if faults:
-        raise DeviceError(f"the check failed: {', '.join(faults)}")
+        _print_health(health)
+    if health.faults:
+        raise DeviceError(f"the check failed: {', '.join(health.faults)}")
+
+
+def _print_health(health: "Health") -> None:
+    info, sample = health.info, health.sample
+    say(f"Board        {info.board}, front end {info.frontend}")
+    say(f"Model        {info.model or 'none'}\nCalibration  {info.calibration or 'none'}")
+    say(f"Sample rate  {sample.rate or 0:.0f} Hz measured, {info.rate} Hz set")
+    say(f"Lost frames  {sample.lost}\n")
+    header = ("Channel", "Axis", "Range", "Offset", "Drift a minute", "Noise", "Mains hum")
+    print_table(header, (_row(channel, info.volts_per_count) for channel in health.channels))
+    for problem in health.problems:
+        title = "FAULT  " if problem.fatal else "Note   "
+        say("\n" + textwrap.fill(problem.advice, 80, initial_indent=title, subsequent_indent=" " * 7))
+    if not health.problems:
+        say("\nAll is well.")
 
 
 def _row(channel: "Channel", volts_per_count: float) -> list[object]:

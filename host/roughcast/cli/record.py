@@ -1,10 +1,14 @@
+"""`roughcast record`"""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from roughcast.cli.chain_options import PartGap, Strokes, make_chain
+from roughcast.cli.chain_options import PartGap, Strokes
 from roughcast.cli.options import TIMEOUT_S, Json, Port, Timeout
+from roughcast.cli.output import note
+from roughcast.cli.simulate import Process
 
 
 def command(
@@ -17,31 +21,34 @@ def command(
     ] = None,
     since_dressing: Annotated[
         int | None,
-        typer.Option(min=0, metavar="N", help="Passes on the wheel so far; 0 for just dressed or changed."),
+        typer.Option(min=0, metavar="N", help="Passes on the tool so far; 0 for just dressed or changed."),
     ] = None,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Ask nothing: take the passes as they come.")
     ] = False,
     strokes: Strokes = None,
     part_gap: PartGap = None,
+    process: Process = None,
     timeout: Timeout = TIMEOUT_S,
     json: Json = False,
 ) -> None:
     """Record the passes of a run sheet. Run it again to go on where it stopped."""
     from roughcast.cli.prompts import can_ask
-    from roughcast.cli.record_session import Session
+    from roughcast.cli.record_dialogue import record_runs, sum_up
+    from roughcast.data.chains import make_chain
     from roughcast.device.client import Board
+    from roughcast.experiment.operator import take_over
     from roughcast.experiment.run_sheet import RunSheet
+    from roughcast.experiment.session import RunQueue, Session
 
     chain = make_chain(strokes=strokes, part_gap=part_gap)
-    session = Session(
-        RunSheet(sheet), chain, run or [], since_dressing, asking=can_ask() and not yes, json=json
-    )
+    queue = RunQueue(RunSheet(sheet), run or [])
     try:
-        if session.next_run():
+        if queue.next_run():
             with Board(port, timeout) as board:
-                session.record(board, count)
+                session = Session(queue, board, take_over(board, note, note, process), chain, since_dressing)
+                record_runs(session, count, asking=can_ask() and not yes, json=json)
     except KeyboardInterrupt:
-        session.sum_up()
+        sum_up(queue.sheet)
         raise
-    session.sum_up()
+    sum_up(queue.sheet)

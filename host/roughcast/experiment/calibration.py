@@ -1,136 +1,140 @@
-"""Finding which channel is which axis, its sign, and its newtons per count."""
+"""A calibration from start to finish: what is known of the sensor, the loads, the tests and the storing."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 
-import numpy as np
-
-from roughcast.data.cells import parse_number
-from roughcast.data.units import NEWTONS, unit_key
 from roughcast.device.client import Board
-from roughcast.experiment.sampling import Sample, take_sample
+from roughcast.experiment.bench import MAX_TEST_ERROR, Axis, Bench, LoadTest
+from roughcast.experiment.operator import Operator
+from roughcast.experiment.sampling import stored_calibration
 from roughcast_codegen.errors import DeviceError, InputError
+from roughcast_codegen.tables.features import AXES
 
-LOAD_UNITS = {**NEWTONS, "kg": NEWTONS["kgf"], "g": NEWTONS["kgf"] / 1000, "lb": NEWTONS["lbf"]}
+ANY_AXIS = ""  # as a key: every axis that is not named. A test load with no axis is normal.
 
-SAMPLE_S = 0.5
-SIMULATED_PUSH_N = 20.0
-MIN_COUNTS = 50  # of a load that can be told from drift
-MAX_RESIDUAL = 0.02  # of the greatest weight
-MAX_TEST_ERROR = 0.03
-MAX_CROSSTALK = 0.5
 
-# Takes an axis (None: take the load off) and newtons (None: a push by hand), and returns once it is so.
-Loader = Callable[[str | None, float | None], None]
+def bridge_newtons_per_volt(mv_per_v: float, capacity_n: float, excitation_v: float) -> float:
+    """The scale of a strain-gauge bridge that gives `mv_per_v` at its capacity."""
+    return capacity_n / (mv_per_v / 1000 * excitation_v)
 
 
 @dataclass(frozen=True)
-class Axis:
-    channel: int  # from 0
-    newtons_per_count: float  # signed
-    residuals_n: tuple[float, ...] = ()  # at no load, then at each weight
+class Request:
+    """What is known of the sensor, each by axis. An axis's scale is given, or else found with weights."""
+
+    newtons_per_volt: Mapping[str, float] = field(default_factory=dict)
+    weights_n: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    channels: Mapping[str, int] = field(default_factory=dict)  # from 1; a minus turns the sign
+    tests_n: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    @property
+    def has_scales(self) -> bool:
+        return bool(self.newtons_per_volt or self.weights_n)
+
+    @property
+    def only_tests(self) -> bool:
+        """Whether it asks only for a test of the stored calibration."""
+        return bool(self.tests_n) and not self.has_scales and not self.channels
+
+    def axes(self, channel_count: int) -> list[str]:
+        """The axes with a channel; or else with a scale; or else as many as the board has channels."""
+        numbers = [abs(channel) for channel in self.channels.values()]
+        if len(set(numbers)) < len(numbers) or not all(1 <= number <= channel_count for number in numbers):
+            raise InputError(f"each axis needs a channel of its own, from 1 to {channel_count}")
+        scaled = {*self.newtons_per_volt, *self.weights_n}
+        if ANY_AXIS in scaled or not scaled:
+            scaled = {*scaled, *AXES[:channel_count]}
+        axes = [axis for axis in AXES if axis in (self.channels or scaled)]
+        if "normal" not in axes:
+            raise InputError("every calibration needs the normal axis: passes are found from it")
+        if stray := {*self.tests_n, *self.newtons_per_volt, *self.weights_n} - {ANY_AXIS, *axes}:
+            raise InputError(f"a value is given for {min(stray)}, which has no channel or no scale")
+        return axes
 
 
 @dataclass(frozen=True)
-class LoadTest:
-    axis: str
-    load_n: float
-    measured_n: float
+class Outcome:
+    axes: dict[str, Axis]
+    tests: list[LoadTest]
+    stored: bool
+    calibration: str | None  # the id of `axes` on the board; None if they failed, and are not there
 
     @property
-    def error(self) -> float:
-        return self.measured_n / self.load_n - 1
+    def failure(self) -> str | None:
+        """What the first failed test says, if one failed."""
+        test = next((test for test in self.tests if not test.passed), None)
+        if not test:
+            return None
+        kept = "" if self.calibration else ", so nothing was stored"
+        advice = "its sign is wrong" if test.measured_n < 0 else "check the scale, the channel and the load"
+        return f"the {test.axis} test is more than {MAX_TEST_ERROR:.0%} out{kept}: {advice}"
 
-    @property
-    def passed(self) -> bool:
-        return abs(self.error) <= MAX_TEST_ERROR
+    def to_json(self) -> dict[str, object]:
+        """With channels counted from 1."""
+        axes = {name: asdict(axis) | {"channel": axis.channel + 1} for name, axis in self.axes.items()}
+        tests = [asdict(test) | {"error": test.error, "passed": test.passed} for test in self.tests]
+        return {"calibration": self.calibration, "stored": self.stored, "axes": axes, "tests": tests}
 
 
-def parse_load(text: str) -> float:
-    """Newtons, from a force or a mass with its unit."""
-    number = parse_number(text.strip())
-    value = number.value("." if "," not in text else None) if number else None
-    if not number or not value or value < 0 or unit_key(number.unit) not in LOAD_UNITS:
-        raise InputError(f"{text!r} is not a load: give a number above 0 with N, kg, g or lb, as in 2.5kg")
-    return value * LOAD_UNITS[unit_key(number.unit)]
+def calibrate(
+    board: Board,
+    operator: Operator,
+    request: Request,
+    try_again: Callable[[DeviceError], bool] = lambda error: False,
+) -> Outcome:
+    """Measure and test each axis, and store the calibration on the board if every test passes.
+
+    `try_again` is asked when an axis fails, so that one weak push need not cost the axes that are done.
+    """
+    bench = Bench(board, operator)
+    if request.only_tests:
+        stored_calibration(board.info)
+        axes = {name: Axis(*axis) for name, axis in board.info.axes.items()}
+    else:
+        axes = _measure_axes(bench, request, try_again)
+    loads = [(axis or "normal", load) for axis, listed in request.tests_n.items() for load in listed]
+    if missing := {axis for axis, _ in loads} - {*axes}:
+        raise InputError(f"the {min(missing)} axis is not calibrated, so it cannot be tested")
+    tests = [bench.test(axis, axes[axis], load) for axis, load in loads]
+
+    storing = not request.only_tests and all(test.passed for test in tests)
+    if storing:
+        board.calibrate({name: (axis.channel, axis.newtons_per_count) for name, axis in axes.items()})
+        board.save()
+    return Outcome(axes, tests, storing, board.info.calibration if storing or request.only_tests else None)
 
 
-class Bench:
-    """A board whose sensor is loaded by `loader`. A simulated sensor is loaded for it."""
-
-    def __init__(self, board: Board, loader: Loader) -> None:
-        self.board, self.loader = board, loader
-
-    def identify(self, axis: str) -> tuple[int, int]:
-        """The channel that a push along `axis` moves, and 1 or -1 for the way that it moves."""
-        [moved] = self._load(axis, [None])
-        channel = _moved_channel(axis, moved)
-        return channel, int(np.sign(moved[channel]))
-
-    def weigh(self, axis: str, weights_n: Sequence[float]) -> Axis:
-        """A straight line through no load and each weight."""
-        weights_n = sorted(weights_n)
-        moved = self._load(axis, weights_n)
-        channel = _moved_channel(axis, moved[-1])
-        counts, loads = np.append(0, moved[:, channel]), np.append(0, weights_n)
-        scale, intercept = np.polyfit(counts, loads, 1)
-        residuals = scale * counts + intercept - loads
-        if np.abs(residuals).max() > MAX_RESIDUAL * loads[-1]:
-            listed = ", ".join(
-                f"{miss:+.3g} N at {load:.4g} N" for miss, load in zip(residuals, loads, strict=True)
-            )
+def _measure_axes(
+    bench: Bench, request: Request, try_again: Callable[[DeviceError], bool]
+) -> dict[str, Axis]:
+    axes: dict[str, Axis] = {}
+    for name in request.axes(bench.board.info.channels):
+        while name not in axes:
+            try:
+                axes[name] = _measure_axis(bench, request, name)
+            except DeviceError as error:
+                if not try_again(error):
+                    raise
+        first = next(other for other in axes if axes[other].channel == axes[name].channel)
+        if first != name:
+            channel = axes[name].channel + 1
             raise DeviceError(
-                f"the {axis} weights do not lie on a line ({listed}), so nothing was stored: "
-                "check their values, and that nothing else touches the fixture"
+                f"the {first} and {name} loads both moved channel {channel}; nothing was stored"
             )
-        return Axis(channel, float(scale), tuple(residuals.tolist()))
+    return axes
 
-    def test(self, axis: str, calibrated: Axis, load_n: float) -> LoadTest:
-        [moved] = self._load(axis, [load_n])
-        return LoadTest(axis, load_n, float(moved[calibrated.channel] * calibrated.newtons_per_count))
 
-    def _load(self, axis: str, loads_n: Sequence[float | None]) -> np.ndarray:
-        """The counts that each load adds. A zero before and one after take out a charge amplifier's drift."""
-        before = self._sample()
-        loaded = []
-        for load in loads_n:
-            self.board.operate("load", {axis: load or SIMULATED_PUSH_N})
-            self.loader(axis, load)
-            loaded.append(self._sample())
-        self.board.operate("load", {})
-        self.loader(None, None)
-        if any((one.clipped & ~before.clipped).any() for one in loaded):
-            raise DeviceError(f"the {axis} load clips the converter: use a lighter one, or a wider range")
-        after = self._sample()
-        first, last = before.frames.mean(axis=0), after.frames.mean(axis=0)
-        drift = (last - first) / (after.board_s - before.board_s)
-        moved = np.array(
-            [one.frames.mean(axis=0) - first - drift * (one.board_s - before.board_s) for one in loaded]
-        )
-        channel = np.abs(moved[-1]).argmax()
-        if abs(last - first)[channel] > max(MIN_COUNTS, abs(moved[-1, channel]) / 2):
+def _measure_axis(bench: Bench, request: Request, name: str) -> Axis:
+    given = request.channels.get(name)
+    if weights := request.weights_n.get(name) or request.weights_n.get(ANY_AXIS):
+        axis = bench.weigh(name, weights)
+        if given and abs(given) != axis.channel + 1:
             raise DeviceError(
-                f"the zero did not come back after the {axis} load: take all of it off when asked, "
-                "and set a charge amplifier to its long time constant"
+                f"the {name} weights moved channel {axis.channel + 1}, not channel {abs(given)}"
             )
-        return moved
-
-    def _sample(self) -> Sample:
-        sample = take_sample(self.board, SAMPLE_S)
-        if sample.faults or not len(sample.frames):
-            raise DeviceError("the converter's stream is broken: run `roughcast check PORT`")
-        return sample
-
-
-def _moved_channel(axis: str, moved: np.ndarray) -> int:
-    sizes = np.abs(moved)
-    most, *others = np.argsort(-sizes).tolist()
-    if sizes[most] < MIN_COUNTS:
-        raise DeviceError(
-            f"no channel felt the {axis} load: use more force, and see that the amplifier is not in reset"
-        )
-    if others and sizes[others[0]] > MAX_CROSSTALK * sizes[most]:
-        raise DeviceError(
-            f"the {axis} load moved both channel {most + 1} and channel {others[0] + 1}: load one axis alone"
-        )
-    return most
+        return axis
+    scale = request.newtons_per_volt.get(name) or request.newtons_per_volt.get(ANY_AXIS)
+    if not scale:
+        raise InputError(f"the {name} axis has no scale: give one as {name}=VALUE")
+    channel, sign = (abs(given) - 1, given // abs(given)) if given else bench.identify(name)
+    return Axis(channel, sign * scale * bench.board.info.volts_per_count)

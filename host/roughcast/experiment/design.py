@@ -1,4 +1,4 @@
-"""The order of an experiment's runs, chosen so that a wearing wheel cannot pass for a factor."""
+"""The order of an experiment's runs, chosen so that a wearing tool cannot pass for a factor."""
 
 import math
 import re

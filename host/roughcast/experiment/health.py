@@ -1,23 +1,24 @@
 """What a few seconds of air say about a sensor, its wiring and its converter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from roughcast.device.client import Board
 from roughcast.device.messages import Info
-from roughcast.experiment.sampling import FULL_SCALE, Sample
+from roughcast.experiment.sampling import FULL_SCALE, Sample, take_sample
 from roughcast_codegen.tables.flags import FLAGS
 
 MAINS_HZ = (50, 60)
 MAINS_HARMONICS = 5
 
-RATE_TOLERANCE = 0.01
+RATE_TOLERANCE = 0.01  # a crystal is far closer, so a greater error means a wrong clock
 # As shares of full scale:
-MAX_OFFSET = 0.15
-MAX_NOISE = 0.001
-MAX_DRIFT_A_MINUTE = 0.1
-HARMLESS_HUM = 0.00025
+MAX_OFFSET = 0.15  # more takes room that a heavy pass needs
+MAX_NOISE = 0.001  # RMS; more hides a light pass
+MAX_DRIFT_A_MINUTE = 0.1  # more would reach the end of the range within ten minutes
+HARMLESS_HUM = 0.00025  # RMS
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,41 @@ class Problem:
     advice: str
 
 
+@dataclass(frozen=True)
+class Health:
+    """What `check_health` found."""
+
+    info: Info
+    sample: Sample
+    channels: list[Channel]
+    problems: list[Problem]  # the fatal ones first
+
+    @property
+    def faults(self) -> list[str]:
+        """The names of the fatal problems."""
+        return list(dict.fromkeys(problem.name for problem in self.problems if problem.fatal))
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "ok": not self.faults,
+            **{key: getattr(self.info, key) for key in ("board", "frontend", "model", "calibration", "rate")},
+            "measured_rate": self.sample.rate and round(self.sample.rate, 1),
+            "lost_frames": self.sample.lost,
+            "channels": [asdict(channel) for channel in self.channels],
+            "problems": [asdict(problem) for problem in self.problems],
+        }
+
+
+def check_health(board: Board, seconds: float) -> Health:
+    """Listen to the board for `seconds`, with the tool clear of the part."""
+    board.operate("hold")
+    sample = take_sample(board, seconds)
+    channels = describe_channels(sample, board.info)
+    return Health(board.info, sample, channels, find_problems(sample, channels, board.info))
+
+
 def describe_channels(sample: Sample, info: Info) -> list[Channel]:
+    """Each channel's levels. Less than half a second of frames gives none."""
     if len(sample.frames) < info.rate // 2:
         return []
     roles = {place: (axis, scale) for axis, (place, scale) in info.axes.items()}
@@ -55,8 +90,10 @@ def describe_channels(sample: Sample, info: Info) -> list[Channel]:
         noise, hum, mains = _split_noise(counts - offset - drift * minutes, sample.rate or info.rate)
         dead = bool(counts.min() == counts.max() and not clipped)
         axis, scale = roles.get(place, (None, None))
-        levels = [round(float(level), 2) for level in (offset, drift, noise, hum)]
-        channels.append(Channel(place + 1, axis, scale, *levels, mains, bool(clipped), dead))  # type: ignore[call-arg,arg-type]
+        offset, drift, noise, hum = (round(float(level), 2) for level in (offset, drift, noise, hum))
+        channels.append(
+            Channel(place + 1, axis, scale, offset, drift, noise, hum, mains, bool(clipped), dead)
+        )
     return channels
 
 

@@ -15,30 +15,32 @@ from roughcast_codegen.model import Chain
 from roughcast_codegen.native import lib
 from roughcast_codegen.tables.flags import FLAGS
 
-MIN_AIR_S = 1.0  # before the operator is told to grind, and again after the core has ended the pass
+MIN_AIR_S = 1.0  # before the operator is told to cut, and again after the core has ended the pass
 MAX_AIR_S = 5.0  # kept from before the pass
 MAX_BREAKS = 5  # of the stream, while waiting for one pass
 
 ADVICE = {
     "clipped": "Take a wider range on the amplifier, and calibrate again.",
     "lost_samples": "Run `roughcast check PORT`.",
-    "no_zero": "Keep the wheel clear until you are told to grind.",
+    "no_zero": "Keep the tool clear until you are told to cut.",
     "zero_shift": "Have the coolant running steadily before the pass, and until it is saved.",
-    "too_short": "For a reciprocating grinder, give --strokes.",
+    "too_short": "For a table that reciprocates, give `strokes=`.",
 }
 REASONS = {flag.name: f"{flag.meaning} {ADVICE.get(flag.name, '')}".strip() for flag in FLAGS}
-REASONS["second_contact"] = "The wheel touched again at once. For a reciprocating grinder, give --strokes."
+REASONS["second_contact"] = "The tool touched again at once. For a table that reciprocates, give `strokes=`."
 
 
 @dataclass(frozen=True)
 class Take:
+    """One attempt at recording a pass."""
+
     counts: Counts
     found: Pass | None  # as `train` will find it in `counts`
     faults: tuple[str, ...]  # keys of REASONS; a take with any is of no use
 
 
 def record_pass(board: Board, chain: Chain, tell: Callable[[str], None]) -> Take:
-    """`tell` hears "ready" when the operator may grind, "contact", and each key of REASONS as it arises."""
+    """`tell` hears "ready" when the operator may cut, "contact", and each key of REASONS as it arises."""
     catcher = _Catcher(board, chain, tell)
     with board.capture() as blocks:
         for block in blocks:
@@ -56,6 +58,8 @@ def record_pass(board: Board, chain: Chain, tell: Callable[[str], None]) -> Take
 
 
 class _Catcher:
+    """Keeps the frames from some air before a pass to some air after it."""
+
     def __init__(self, board: Board, chain: Chain, tell: Callable[[str], None]) -> None:
         self.rate, self.calibration = board.info.rate, stored_calibration(board.info)
         self.kept: deque[np.ndarray] = deque()

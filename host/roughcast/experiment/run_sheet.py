@@ -22,7 +22,7 @@ from roughcast_codegen.errors import InputError
 @dataclass(frozen=True)
 class Run:
     number: int
-    line: int
+    line: int  # in the file
     parameters: dict[str, Cell]
     recording: str  # relative to the sheet
     measured: bool  # an Ra has been typed
@@ -30,13 +30,21 @@ class Run:
 
 
 class RunSheet:
+    """The runs of the CSV file at `path`, which is read at once."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.runs: list[Run] = []
         self.unwritten = False  # the sheet lacks something, and could not be written
         self._factors: list[str] = []
+        self.refresh()
+
+    def find(self, number: int) -> Run | None:
+        """The run with this number."""
+        return next((run for run in self.runs if run.number == number), None)
 
     def refresh(self) -> None:
+        """Read the sheet again, and fill in from the recordings what it lacks."""
         seen = self.path.read_bytes()
         if zipfile.is_zipfile(self.path):
             raise InputError(f"{self.path}: `record` fills in a CSV sheet; save this one as CSV UTF-8")
@@ -52,12 +60,12 @@ class RunSheet:
 
     @property
     def latest(self) -> Notes:
-        """The notes of the pass that was ground last."""
+        """The notes of the pass that was cut last."""
         recorded = (run.notes for run in self.runs if run.notes)
         return max(recorded, key=lambda notes: int(notes.get("order") or 0), default={})
 
     def prepare(self, run: Run) -> None:
-        """Fail before the part is ground, not after, if its recording could not be written."""
+        """Fail before the part is cut, not after, if its recording could not be written."""
         folder = (self.path.parent / run.recording).parent
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
@@ -122,16 +130,16 @@ def _lacking(table: Table, run: Run) -> dict[str, Cell]:
     notes = run.notes or {}
     known = {name: notes.get(name) for name in ("order", "since_dressing")}
     listed = _text(table, run.line, "order")
-    news = "order" in notes and listed != str(notes["order"])
-    if news and isinstance(ra := notes.get("simulated_ra_um"), float):
+    is_new = "order" in notes and listed != str(notes["order"])
+    if is_new and isinstance(ra := notes.get("simulated_ra_um"), float):
         column = next((name for name in table.frame.columns if ra_kind(name)), "Ra_um")
         heading = table.aliases.get(column, [column])[0]  # with the unit that read_table has converted
         known[heading] = float(f"{ra / MICROMETRES.get(unit_key(split_unit(heading)[1]), 1):.4g}")
-    stale = set(known) if news and notes.get("again") else set()
+    stale = set(known) if is_new and notes.get("again") else set()
     cells = {
         "recording": run.recording,
         **known,
-        "note": "simulated" if news and notes.get("simulated") else None,
+        "note": "simulated" if is_new and notes.get("simulated") else None,
     }
     return {
         column: value
