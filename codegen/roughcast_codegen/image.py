@@ -6,18 +6,18 @@ import zlib
 from typing import Any
 
 from roughcast_codegen import quantise
-from roughcast_codegen.chain import design_chain
+from roughcast_codegen.chain import check_rate, design_chain
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Model
 from roughcast_codegen.model_file import model_id
 from roughcast_codegen.native import ffi, lib
+from roughcast_codegen.profile import profile_fields
 from roughcast_codegen.soundness import check_model
 from roughcast_codegen.tables.flags import BITS
-from roughcast_codegen.tables.limits import DEFAULT_RATE, MAX_IMAGE_BYTES, RA_DECIMALS, RATES
+from roughcast_codegen.tables.limits import DEFAULT_RATE, MAX_IMAGE_BYTES, RA_DECIMALS
 from roughcast_codegen.weights import quantise_weights
 
 WORD = 4
-UINT32_MAX = 2**32 - 1
 STATUS_CAUSES = {
     lib.RC_NOT_AN_IMAGE: "not a model image",
     lib.RC_UNKNOWN_VERSION: "the model image was made by another release; generate it again",
@@ -30,17 +30,8 @@ def check_deployable(model: Model) -> None:
     if signals := [item.name for item in model.inputs if item.kind == "signal"]:
         raise InputError(
             f"a board cannot compute {', '.join(map(repr, signals))}; train again without, "
-            "or name columns of mean force with --normal, --tangential and --axial"
+            "or say which columns are the normal, tangential and axial mean force"
         )
-
-
-def check_rate(rate: int) -> None:
-    if rate not in RATES:
-        raise InputError(f"a board samples at {', '.join(map(str, RATES))} Hz, not {rate}")
-
-
-def _unsigned(value: float, bits: int = 0) -> int:
-    return round(min(max(value * 2**bits, 0), UINT32_MAX))
 
 
 def _padded(data: bytes) -> bytes:
@@ -61,21 +52,38 @@ def _header(model: Model, rate: int) -> Any:
         header.offset, header.span = (
             quantise.to_fixed(x, RA_DECIMALS) for x in (network.offset, network.span)
         )
-    header.interval_low, header.interval_high = (_unsigned(x, lib.RC_RATIO_BITS) for x in model.interval)
+    header.interval_low, header.interval_high = (
+        quantise.to_unsigned(x, lib.RC_RATIO_BITS) for x in model.interval
+    )
     # The core holds each whitened column within 128, so a larger bound could never be passed.
-    header.novelty_bound = _unsigned(min(model.novelty.bound, 127), lib.RC_UNIT_BITS)
+    header.novelty_bound = quantise.to_unsigned(min(model.novelty.bound, 127), lib.RC_UNIT_BITS)
     header.ra_low, header.ra_high = (quantise.to_fixed(ra, RA_DECIMALS) for ra in model.ra_range)
-    header.most_passes_since_dressing = _unsigned(model.chain.most_passes_since_dressing or 0)
+    header.most_passes_since_dressing = quantise.to_unsigned(model.chain.most_passes_since_dressing or 0)
     header.flags = 0 if model.useful else BITS["weak_model"]
     chain = design_chain(model.chain, rate, model.features)
     header.chain = chain[0]
     return header
 
 
+def _extension(model: Model) -> Any:
+    extension = ffi.new("rc_extension *", {"profile": profile_fields(model.chain.profile)})
+    extension.quantity = model.quantity.encode()
+    extension.measured_settings = len(model.measured_settings)
+    extension.ranged_inputs = sum(1 << index for index in quantise.ranged_inputs(model))
+    return extension
+
+
+def _measured_settings(model: Model) -> bytes:
+    return b"".join(
+        ffi.buffer(ffi.new("rc_measured_setting *", fields))[:] + ffi.buffer(ffi.new("rc_range[]", ranges))[:]
+        for *fields, ranges in quantise.quantise_settings(model)
+    )
+
+
 def build_image(model: Model, rate: int = DEFAULT_RATE) -> bytes:
     """The image for a board that samples at `rate`."""
-    check_rate(rate)
     check_model(model)
+    check_rate(rate, model.chain, model.features)
     hidden, output, novelty, short = quantise_weights(model)
     groups = (hidden, output, novelty)
     numbers = [number for group in groups for row in group.rows for number in row]
@@ -84,8 +92,9 @@ def build_image(model: Model, rate: int = DEFAULT_RATE) -> bytes:
     header = _header(model, rate)
     header.hidden_shift, header.output_shift, header.novelty_shift = (group.shift for group in groups)
     header.short_weights = short
+    extension, settings = ffi.buffer(_extension(model))[:], _measured_settings(model)
 
-    text_start = ffi.sizeof("rc_image") + ffi.sizeof(inputs) + len(weights)
+    text_start = ffi.sizeof("rc_image") + len(extension) + ffi.sizeof(inputs) + len(weights) + len(settings)
     text = b""
     for packed, item in zip(inputs, model.inputs, strict=True):
         packed.kind = getattr(lib, f"RC_INPUT_{item.kind.upper()}")
@@ -96,7 +105,7 @@ def build_image(model: Model, rate: int = DEFAULT_RATE) -> bytes:
     header.size = text_start + len(text) + WORD
     if header.size > MAX_IMAGE_BYTES:
         raise InputError(f"the model takes {header.size} bytes, and a board holds {MAX_IMAGE_BYTES}")
-    body = ffi.buffer(header)[:] + ffi.buffer(inputs)[:] + weights + text
+    body = ffi.buffer(header)[:] + extension + ffi.buffer(inputs)[:] + weights + settings + text
     return body + struct.pack("<I", zlib.crc32(body))
 
 

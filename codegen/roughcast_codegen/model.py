@@ -5,19 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from roughcast_codegen.profile import PassProfile
 from roughcast_codegen.tables.features import FEATURE_INDEX
 
 
 @dataclass(frozen=True)
 class Input:
-    """One thing that the network is told. A number is one column; a category is one 0/1 column a level.
+    """One input of the network. A number is one column; a category is one 0/1 column a level.
 
     A number's column is `((ln(value) if log else value) - centre) / scale`. A `parameter` or `category` is
-    set by the user, a `feature` is computed by the core, and a `signal` is measured by something else.
+    set by the user, a `feature` is computed by the core, a `counter` is the gauge's count of passes since
+    dressing, and a `signal` is measured by something else.
     """
 
     name: str  # as the user's table spells it
-    kind: Literal["parameter", "category", "feature", "signal"]
+    kind: Literal["parameter", "category", "feature", "signal", "counter"]
     unit: str = ""
     feature: str | None = None  # the core's name for it, where kind is "feature"
     levels: tuple[str, ...] = ()
@@ -74,10 +76,34 @@ class Chain:
     noise_n: float | None = None  # typical deviation of the normal force in air
     most_passes_since_dressing: int | None = None
     spark_outs: tuple[int, int] | None = None  # stroke mode: the fewest and the most after a part's last cut
+    profile: PassProfile | None = None
+
+
+@dataclass(frozen=True)
+class MeasuredSetting:
+    """What the trials measured at one setting, where that says more than the network does.
+
+    A pass lies within it when each named input is in its range. Only the first such setting applies.
+    """
+
+    ranges: dict[str, tuple[float, float]]  # by input, in its own unit; for a category, indices of levels
+    offset: float = 0.0  # added to the natural logarithm of the network's Ra
+    interval: tuple[float, float] | None = None  # in place of the model's
+    rough: bool = False  # a trial here was far rougher than the model: raises `rough_trial`
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """The passes that a model has learnt from, which `update` and `recommend` need."""
+
+    values: tuple[tuple[float, ...], ...]  # a row for each pass; a category is the index of its level
+    ra: tuple[float, ...]  # measured, in micrometres
 
 
 @dataclass(frozen=True)
 class Model:
+    """All that a model file holds. "Ra" stands throughout for the model's `quantity`."""
+
     inputs: tuple[Input, ...]
     network: Network
     interval: tuple[float, float]  # the 90 % interval is Ra times these
@@ -86,6 +112,11 @@ class Model:
     useful: bool = True
     chain: Chain = Chain()
     training: dict[str, Any] = field(default_factory=dict)  # how it was made, for people; not in the image
+    quantity: str = "Ra"  # what the model estimates
+    measured_settings: tuple[MeasuredSetting, ...] = ()
+    rows: TrainingRows | None = None  # a version 1 file has none
+    parent: str | None = None  # the id of the model that `update` made this one from
+    date: str | None = field(default=None, compare=False)  # when it was first saved, as YYYY-MM-DD in UTC
 
     @property
     def features(self) -> frozenset[str]:

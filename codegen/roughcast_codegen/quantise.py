@@ -1,16 +1,29 @@
 """Chooses the fixed-point scale of each input. The formats are those of edge/core/model/rc_image.h."""
 
 import math
+from typing import NamedTuple
 
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.model import Input
+from roughcast_codegen.model import Input, Model
 from roughcast_codegen.native import lib
 from roughcast_codegen.tables.features import FEATURE_INDEX, FEATURES
+from roughcast_codegen.tables.flags import BITS
 
 INT32_MAX = 2**31 - 1
+UINT32_MAX = 2**32 - 1
 HEADROOM = 100  # a parameter can be set to this many times the largest that was trained
 GAIN_BITS = 30
 MAX_SHIFT = 62
+
+
+class FixedSetting(NamedTuple):
+    """An `rc_measured_setting`, and the (low, high) of each ranged input."""
+
+    ratio: int
+    interval_low: int
+    interval_high: int
+    flags: int
+    ranges: tuple[tuple[int, int], ...]
 
 
 def decimals_of(item: Input) -> int:
@@ -26,6 +39,11 @@ def decimals_of(item: Input) -> int:
 def to_fixed(value: float, decimals: int) -> int:
     """Rounded to the nearest, and held within an int32_t."""
     return round(min(max(value * 10.0**decimals, -INT32_MAX), INT32_MAX))
+
+
+def to_unsigned(value: float, bits: int = 0) -> int:
+    """value * 2**bits, rounded, and held within a uint32_t."""
+    return round(min(max(value * 2**bits, 0), UINT32_MAX))
 
 
 def shift_for(largest: float, bits: int) -> int:
@@ -61,3 +79,25 @@ def quantise_input(item: Input) -> dict[str, int]:
         "gain": round(gain * 2.0**shift),
         "shift": shift,
     }
+
+
+def ranged_inputs(model: Model) -> list[int]:
+    """The indices of the inputs that any measured setting gives a range for."""
+    named = {name for setting in model.measured_settings for name in setting.ranges}
+    return [index for index, item in enumerate(model.inputs) if item.name in named]
+
+
+def quantise_settings(model: Model) -> list[FixedSetting]:
+    """The model's measured settings as the core holds them."""
+    inputs = [(model.inputs[index].name, decimals_of(model.inputs[index])) for index in ranged_inputs(model)]
+    settings = []
+    for setting in model.measured_settings:
+        ratios = (math.exp(setting.offset), *(setting.interval or model.interval))
+        ratio, low, high = (to_unsigned(value, lib.RC_RATIO_BITS) for value in ratios)
+        ranges = []
+        for name, decimals in inputs:
+            least, greatest = setting.ranges.get(name, (-math.inf, math.inf))
+            ranges.append((to_fixed(least, decimals), to_fixed(greatest, decimals)))
+        flags = BITS["rough_trial"] if setting.rough else 0
+        settings.append(FixedSetting(ratio, low, high, flags, tuple(ranges)))
+    return settings

@@ -3,12 +3,20 @@
 import math
 
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.model import Input, Model
+from roughcast_codegen.model import Input, MeasuredSetting, Model, TrainingRows
 from roughcast_codegen.tables.features import FEATURE_INDEX
-from roughcast_codegen.tables.limits import MAX_HIDDEN, MAX_INPUTS, MAX_NAME_BYTES, RA_DECIMALS
+from roughcast_codegen.tables.limits import (
+    MAX_HIDDEN,
+    MAX_INPUTS,
+    MAX_MEASURED_SETTINGS,
+    MAX_NAME_BYTES,
+    MAX_QUANTITY_BYTES,
+    RA_DECIMALS,
+)
 
 MIN_RA_UM = 10.0**-RA_DECIMALS
-MAX_RA_UM = 20_000.0
+MAX_RA_UM = 20_000.0  # the most that the core's integers hold
+MAX_OFFSET = 7.0  # in ln Ra: a factor of 1,000, which the image holds to better than 1 %
 
 
 def _require(holds: bool, otherwise: str) -> None:
@@ -29,7 +37,26 @@ def _check_input(item: Input) -> None:
     _require(known, f"input {item.name!r} names an unknown feature, {item.feature!r}")
 
 
+def _check_measured_setting(setting: MeasuredSetting, names: set[str]) -> None:
+    low, high = setting.interval or (0, 0)
+    ranges_hold = setting.ranges.keys() <= names and all(a <= b for a, b in setting.ranges.values())
+    _require(
+        ranges_hold and abs(setting.offset) <= MAX_OFFSET and 0 <= low <= high,
+        "one of the model's measured settings is damaged",
+    )
+
+
+def _check_rows(rows: TrainingRows, inputs: int) -> None:
+    _require(
+        len(rows.values) == len(rows.ra) > 0
+        and all(len(row) == inputs for row in rows.values)
+        and min(rows.ra) > 0,
+        "the model's training rows do not match its inputs",
+    )
+
+
 def check_model(model: Model) -> None:
+    """Raise InputError, with the cause, for a model that cannot be run."""
     network, novelty = model.network, model.novelty
     columns, hidden = sum(item.width for item in model.inputs), len(network.hidden_weights)
     _require(
@@ -52,3 +79,15 @@ def check_model(model: Model) -> None:
     )
     _require(0 <= model.interval[0] <= model.interval[1], "the model's interval is reversed")
     _require(novelty.bound >= 0, "the model's novelty bound is negative")
+    _require(
+        0 < len(model.quantity.encode()) <= MAX_QUANTITY_BYTES and model.quantity.isprintable(),
+        f"{model.quantity!r} cannot name a quantity on a board; use 1 to {MAX_QUANTITY_BYTES} bytes of text",
+    )
+    _require(
+        len(model.measured_settings) <= MAX_MEASURED_SETTINGS,
+        f"the model has more measured settings than the {MAX_MEASURED_SETTINGS} that a board takes",
+    )
+    for setting in model.measured_settings:
+        _check_measured_setting(setting, {item.name for item in model.inputs})
+    if model.rows:
+        _check_rows(model.rows, len(model.inputs))

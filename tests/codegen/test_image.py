@@ -40,7 +40,7 @@ def test_any_damaged_byte_or_truncation_is_refused():
 
 def test_newer_image_is_refused():
     with pytest.raises(InputError, match="another release"):
-        OpenImage(resealed(build_image(MODEL), "version", 2))
+        OpenImage(resealed(build_image(MODEL), "version", 3))
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_file_round_trip_keeps_the_image(tmp_path):
         (lambda text: "a,b\n1,2\n", "not a model file"),
         (lambda text: '{"a": ' + "[" * 100_000, "not a model file"),
         (lambda text: text + " " * MAX_FILE_BYTES, "at most 16 MB"),
-        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "format 2 .* upgrade"),
+        (lambda text: json.dumps(json.loads(text) | {"version": 3}), "format 3 .* upgrade"),
         (lambda text: json.dumps(json.loads(text) | {"interval": "wide"}), "interval"),
         (
             lambda text: json.dumps(json.loads(text) | {"inputs": json.loads(text)["inputs"][1:]}),

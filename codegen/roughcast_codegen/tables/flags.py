@@ -38,6 +38,7 @@ FLAGS = (
     Flag("rough_trial", False, "A trial at or near this setting measured far rougher than the model says."),
     Flag("check_disagrees", False, "A profilometer check contradicted the model, and none has agreed since."),
     Flag("wrong_rate", True, "The samples do not come at the rate that the model was generated for."),
+    Flag("dressing_unknown", False, "The model counts passes since dressing, and none was signalled yet."),
 )
 BITS = {flag.name: 1 << bit for bit, flag in enumerate(FLAGS)}
 WITHHOLDS_RA = sum(BITS[flag.name] for flag in FLAGS if flag.withholds_ra)

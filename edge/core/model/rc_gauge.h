@@ -1,22 +1,17 @@
-/* From ADC frames to readings: the extractor, the network, and the job that a pass is judged against. */
+/* From ADC frames to readings: the extractor, the network, the checks that correct it, and the job that a
+ * pass is judged against. Callers read the gauge's fields, and change them only through these functions. */
 #ifndef RC_GAUGE_H
 #define RC_GAUGE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+#include "rc_checks.h"
 #include "rc_features.h"
-#include "rc_network.h"
-
-/* Stands where there is no Ra or no limit. Never 0, which a display would take for a fine surface. */
-#define RC_NO_RA (-1)
-
-typedef struct {
-    int32_t value[RC_MAX_INPUTS]; /* by the image's input, in its decimals */
-    uint32_t known;               /* a bit for each value that is set */
-    int32_t ra_min, ra_max;       /* limits, or RC_NO_RA */
-    char part[RC_MAX_PART_BYTES + 1];
-} rc_job;
+#include "rc_job.h"
+#include "rc_rate_check.h"
+#include "rc_trend.h"
 
 typedef struct {
     uint32_t number;         /* of the pass, from 1 */
@@ -25,36 +20,80 @@ typedef struct {
     rc_pass pass;
     rc_estimate estimate; /* its flags are all the reading's flags; ra may be RC_NO_RA */
     rc_verdict verdict;
+    rc_estimate uncorrected; /* the model's own, with no regard to checks */
+    uint32_t correction;     /* the factor by which checks moved Ra, * 2^RC_RATIO_BITS */
+    uint32_t batch;          /* as in rc_conditions */
+    int32_t parts_left;      /* before Ra reaches ra_max on this dressing, or RC_NO_FORECAST */
 } rc_reading;
 
 typedef struct {
-    const rc_image *image;
+    const rc_image *image;   /* with NULL, the gauge takes frames and gives no event */
     bool current;            /* the reading is final, and no contact, gate or fault has come since */
     bool started;            /* the reading's job is latched for a pass under way */
+    bool cut_short;          /* a fault ended the last pass, and its cut may be going on */
+    bool uses_checks;        /* see rc_gauge_use_checks */
+    bool dressing_seen;      /* since_dressing counts from a real dressing, and not just from the boot */
+    uint32_t pass_flags;     /* what the gauge itself holds against the pass under way */
+    uint32_t gap_frames;     /* lost since the last good frame */
     uint32_t passes;         /* finished so far */
-    uint32_t since_dressing; /* passes; set it to 0 on dressing or a tool change */
-    rc_reading reading;      /* valid after a PROVISIONAL or FINAL event, until the next event */
-    rc_job job;              /* for the next pass */
-    rc_features extractor;   /* last, since a Cortex-M0+ reaches near fields with fewer instructions */
+    uint32_t since_dressing; /* passes */
+    rc_rate_check rate_check;
+    rc_reading reading; /* valid after a PROVISIONAL or FINAL event, until the next event */
+    rc_job job;         /* for the next pass */
+    rc_checks checks;
+    rc_trend trend;
+    rc_features extractor;
 } rc_gauge;
 
-/* `image` must have passed rc_image_check, and outlive the gauge. No parameter or limit is set. */
-void rc_gauge_init(rc_gauge *gauge, const rc_image *image, const rc_calibration *calibration);
+/* `image` must have passed rc_image_check, and outlive the gauge. No parameter or limit is set.
+ *
+ * Returns RC_OK; or RC_NOT_AN_IMAGE for a NULL image; or RC_UNKNOWN_VERSION if the caller was compiled with
+ * other headers than the core. After either of those the gauge gives no readings. */
+#define rc_gauge_init(gauge, image, calibration)                                                             \
+    rc_gauge_init_sized(gauge, sizeof(rc_gauge), image, calibration)
+rc_status rc_gauge_init_sized(rc_gauge *gauge, size_t size, const rc_image *image,
+                              const rc_calibration *calibration);
 
-/* Sets an input to digits / 10^decimals, or a category to a level. False, and unset, if that does not fit. */
-bool rc_job_set(rc_job *job, const rc_image *image, uint32_t input, int32_t digits, int32_t decimals);
+/* Measures from a new zero and frame 0, and drops any pass under way. The job and the counts carry on, and
+ * so do the checks' corrections unless the calibration has changed. */
+void rc_gauge_restart(rc_gauge *gauge, const rc_calibration *calibration);
 
-/* Whether the job's levels and limits make sense for the model. */
-rc_status rc_job_check(const rc_job *job, const rc_image *image);
-
-rc_verdict rc_job_judge(const rc_job *job, const rc_estimate *estimate);
+/* Restarts with another model, or with none. Parameters are unset, and so are limits that do not suit it.
+ * Checks of a different model are forgotten. */
+void rc_gauge_set_model(rc_gauge *gauge, const rc_image *image, const rc_calibration *calibration);
 
 /* Takes the whole job, from the next pass on, or refuses the whole of it. */
 rc_status rc_gauge_set_job(rc_gauge *gauge, const rc_job *job);
+
+/* The wheel was dressed, or the tool changed, this many passes ago: usually 0. */
+void rc_gauge_dressed(rc_gauge *gauge, uint32_t passes_ago);
 
 /* As their namesakes in rc_features.h, with a reading in place of a pass. */
 uint32_t rc_gauge_push(rc_gauge *gauge, const int16_t *frames, uint32_t count, rc_event *event);
 rc_event rc_gauge_control(rc_gauge *gauge, rc_control control);
 rc_event rc_gauge_fault(rc_gauge *gauge, uint32_t flags, uint32_t lost_frames);
+
+/* Optional. Call it with a microsecond clock, which may wrap, whenever you have pushed all the frames that
+ * have come. While they come at another rate than the model's, readings have RC_FLAG_WRONG_RATE and no Ra.
+ * If you stop sampling, say so with RC_CONTROL_FINISH. */
+void rc_gauge_clock(rc_gauge *gauge, uint32_t now_us);
+
+/* A profilometer measured `ra` on the part of `reading`, which is any final reading since rc_gauge_init.
+ * It holds from the next reading on. A second value replaces the first, and RC_NO_RA takes it back. */
+rc_check_outcome rc_gauge_measured(rc_gauge *gauge, const rc_reading *reading, int32_t ra);
+
+/* The factor on Ra, * 2^RC_RATIO_BITS, that the next pass of the present job would get. */
+uint32_t rc_gauge_correction(const rc_gauge *gauge);
+
+/* The wheel, the insert or the material is new, so the checks so far no longer hold. A new lot in the job
+ * does the same by itself. */
+void rc_gauge_new_wheel(rc_gauge *gauge);
+
+/* Takes a copy of `gauge.checks` that was stored before a boot; call it before the first pass. False, and
+ * no change, if it is damaged or belongs to another model. */
+bool rc_gauge_restore_checks(rc_gauge *gauge, const rc_checks *stored);
+
+/* On at first. Off, readings have the model's own estimate and interval, as suits a recording. */
+void rc_gauge_use_checks(rc_gauge *gauge, bool use);
 
 #endif

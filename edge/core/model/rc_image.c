@@ -1,14 +1,50 @@
 #include "rc_image.h"
 
-#include <stdbool.h>
-
 #include "rc_crc.h"
 
 #define WORD ((uint32_t)sizeof(uint32_t))
 #define MAX_SHIFT 62
 
+static uint32_t header_bytes(const rc_image *image) {
+    return (uint32_t)(sizeof *image + (image->version > 1 ? sizeof(rc_extension) : 0));
+}
+
+static uint32_t weight_count(const rc_image *image) {
+    uint32_t columns = image->columns;
+    uint32_t hidden = image->hidden * (columns + 1), output = 1 + columns + image->hidden;
+    return hidden + output + columns * (columns + 3) / 2;
+}
+
+/* Where a measured setting starts, in bytes. The text starts where one after the last would. */
+static uint32_t measured_setting_offset(const rc_image *image, uint32_t index) {
+    uint32_t weight_words = image->short_weights ? (weight_count(image) + 1) / 2 : weight_count(image);
+    uint32_t stride = sizeof(rc_measured_setting);
+    for (uint32_t inputs = rc_image_extension(image)->ranged_inputs; inputs != 0; inputs >>= 1) {
+        stride += inputs & 1u ? (uint32_t)sizeof(rc_range) : 0;
+    }
+    return header_bytes(image) + image->inputs * (uint32_t)sizeof(rc_input) + weight_words * WORD +
+           index * stride;
+}
+
+static const void *at_offset(const rc_image *image, uint32_t offset) {
+    return (const uint32_t *)image + offset / WORD;
+}
+
+const rc_extension *rc_image_extension(const rc_image *image) {
+    static const rc_extension of_version_1 = {.measured_settings = 0};
+    return image->version > 1 ? (const rc_extension *)(image + 1) : &of_version_1;
+}
+
 const rc_input *rc_image_input(const rc_image *image, uint32_t index) {
-    return (const rc_input *)(image + 1) + index;
+    return (const rc_input *)at_offset(image, header_bytes(image)) + index;
+}
+
+const rc_measured_setting *rc_image_measured_setting(const rc_image *image, uint32_t index) {
+    return at_offset(image, measured_setting_offset(image, index));
+}
+
+bool rc_input_is_settable(const rc_input *input) {
+    return input->kind == RC_INPUT_PARAMETER || input->kind == RC_INPUT_CATEGORY;
 }
 
 int32_t rc_image_weight(const rc_image *image, uint32_t index) {
@@ -22,6 +58,11 @@ static const char *text_of(const rc_image *image, uint32_t index, uint32_t skip)
         skip -= *text++ == '\0';
     }
     return text;
+}
+
+const char *rc_image_quantity(const rc_image *image) {
+    const char *quantity = rc_image_extension(image)->quantity;
+    return quantity[0] != '\0' ? quantity : "Ra";
 }
 
 const char *rc_image_name(const rc_image *image, uint32_t index) {
@@ -50,8 +91,8 @@ static bool text_is_sound(const rc_image *image, uint32_t offset, uint32_t count
 
 static bool input_is_sound(const rc_image *image, const rc_input *input) {
     bool printable = input->decimals >= -RC_MAX_DECIMALS && input->decimals <= RC_MAX_DECIMALS;
-    return input->kind <= RC_INPUT_SIGNAL && input->feature < RC_FEATURE_COUNT && input->shift <= MAX_SHIFT &&
-           printable && input->levels <= RC_MAX_INPUTS &&
+    return input->kind <= RC_INPUT_COUNTER && input->feature < RC_FEATURE_COUNT &&
+           input->shift <= MAX_SHIFT && printable && input->levels <= RC_MAX_INPUTS &&
            (input->levels > 0) == (input->kind == RC_INPUT_CATEGORY) &&
            text_is_sound(image, input->text, 2 + input->levels);
 }
@@ -64,11 +105,16 @@ static bool header_is_sound(const rc_image *image) {
            rc_chain_is_sound(&image->chain);
 }
 
+static bool extension_is_sound(const rc_image *image) {
+    const rc_extension *extension = rc_image_extension(image);
+    return extension->quantity[RC_MAX_QUANTITY_BYTES] == '\0' &&
+           extension->measured_settings <= RC_MAX_MEASURED_SETTINGS &&
+           (image->inputs == RC_MAX_INPUTS || extension->ranged_inputs >> image->inputs == 0);
+}
+
 static bool body_is_sound(const rc_image *image) {
-    uint32_t columns = image->columns;
-    uint32_t weights = (image->hidden + 1) * (columns + 1) + image->hidden + columns * (columns + 3) / 2;
-    uint32_t words = image->short_weights ? (weights + 1) / 2 : weights;
-    if (sizeof *image + image->inputs * sizeof(rc_input) + (words + 1) * WORD > image->size) {
+    uint32_t columns = image->columns, weights = weight_count(image);
+    if (measured_setting_offset(image, rc_image_extension(image)->measured_settings) + WORD > image->size) {
         return false;
     }
     for (uint32_t i = 0; i < weights; i++) {
@@ -91,13 +137,13 @@ rc_status rc_image_check(const rc_image *image, size_t size) {
     if (size < 3 * WORD || image->magic != RC_IMAGE_MAGIC) {
         return RC_NOT_AN_IMAGE;
     }
-    if (image->version != RC_IMAGE_VERSION) {
+    if (image->version < RC_OLDEST_IMAGE_VERSION || image->version > RC_IMAGE_VERSION) {
         return RC_UNKNOWN_VERSION;
     }
     uint32_t length = image->size;
-    if (length > size || length > RC_MAX_IMAGE_BYTES || length <= sizeof *image || length % WORD != 0 ||
+    if (length > size || length > RC_MAX_IMAGE_BYTES || length <= header_bytes(image) || length % WORD != 0 ||
         rc_crc32(0, image, length - WORD) != ((const uint32_t *)image)[length / WORD - 1]) {
         return RC_CORRUPT;
     }
-    return header_is_sound(image) && body_is_sound(image) ? RC_OK : RC_CORRUPT;
+    return header_is_sound(image) && extension_is_sound(image) && body_is_sound(image) ? RC_OK : RC_CORRUPT;
 }

@@ -1,22 +1,30 @@
 /* The model image: little-endian 32-bit words, read in place. This file is its definition.
  *
- *   rc_image | rc_input[inputs] | weights | NUL-terminated text | CRC-32, each padded to a word
+ *   rc_image | rc_extension | rc_input[inputs] | weights | measured settings | NUL-terminated text | CRC-32
+ *
+ * Each part is padded to a word. Version 1 has no rc_extension, and runs as if it had one of zeros.
  *
  * The weights are rows, each a bias and then its weights: one row for each hidden unit, over the columns;
  * the output's row, over the columns and then the hidden units; and the rows of the triangular matrix
  * that whitens the columns, row i over the first i + 1 of them.
+ *
+ * A measured setting is an rc_measured_setting, and then an rc_range for each bit of `ranged_inputs`. The
+ * first whose ranges all hold a pass applies to it.
  */
 #ifndef RC_IMAGE_H
 #define RC_IMAGE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "rc_chain.h"
+#include "rc_profile.h"
 #include "rc_tables.h"
 
 #define RC_IMAGE_MAGIC 0x4d494352u /* "RCIM" */
-#define RC_IMAGE_VERSION 1
+#define RC_IMAGE_VERSION 2
+#define RC_OLDEST_IMAGE_VERSION 1
 
 /* Columns and activations are numbers * 2^RC_UNIT_BITS, held within +-128. With weights within
  * +-2^RC_WEIGHT_BITS, the longest row (97 terms) sums to less than 2^62. */
@@ -35,7 +43,14 @@ typedef enum {
     RC_UNKNOWN_LEVEL
 } rc_status;
 
-typedef enum { RC_INPUT_PARAMETER, RC_INPUT_CATEGORY, RC_INPUT_FEATURE, RC_INPUT_SIGNAL } rc_input_kind;
+typedef enum {
+    RC_INPUT_PARAMETER, /* a number that the job sets */
+    RC_INPUT_CATEGORY,  /* a level that the job sets */
+    RC_INPUT_FEATURE,   /* computed from the forces */
+    RC_INPUT_SIGNAL,    /* measured by something else, so only the host can run the model */
+    RC_INPUT_COUNTER    /* passes since dressing, which the gauge counts */
+} rc_input_kind;
+
 typedef enum { RC_OUTPUT_LINEAR, RC_OUTPUT_SIGMOID, RC_OUTPUT_EXP } rc_output_kind;
 
 typedef struct {
@@ -67,13 +82,38 @@ typedef struct {
     rc_chain chain;
 } rc_image;
 
+/* What version 2 adds. */
+typedef struct {
+    char quantity[RC_MAX_QUANTITY_BYTES + 1]; /* what the model estimates, such as "Rz"; empty for Ra */
+    uint32_t measured_settings;               /* how many there are */
+    uint32_t ranged_inputs;                   /* a bit for each input that they give a range for */
+    rc_profile profile;
+} rc_extension;
+
+typedef struct {
+    int32_t low, high; /* both included, in the input's decimals */
+} rc_range;
+
+/* What the trials measured at one setting, where that says more than the network does. */
+typedef struct {
+    uint32_t ratio;                       /* of the measured Ra to the network's, * 2^RC_RATIO_BITS */
+    uint32_t interval_low, interval_high; /* in place of the image's */
+    uint32_t flags;                       /* raised besides the image's */
+} rc_measured_setting;
+
 /* Call this before anything else reads an image. `size` may be more than the image needs. */
 rc_status rc_image_check(const rc_image *image, size_t size);
 
+const rc_extension *rc_image_extension(const rc_image *image);
 const rc_input *rc_image_input(const rc_image *image, uint32_t index);
 int32_t rc_image_weight(const rc_image *image, uint32_t index);
+const rc_measured_setting *rc_image_measured_setting(const rc_image *image, uint32_t index);
+
+/* Whether the job sets this input. */
+bool rc_input_is_settable(const rc_input *input);
 
 /* UTF-8, as the user wrote it. */
+const char *rc_image_quantity(const rc_image *image);
 const char *rc_image_name(const rc_image *image, uint32_t index);
 const char *rc_image_unit(const rc_image *image, uint32_t index);
 const char *rc_image_level(const rc_image *image, uint32_t index, uint32_t level);

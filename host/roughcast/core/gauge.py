@@ -8,22 +8,30 @@ from numpy.typing import NDArray
 from roughcast.core.features import Calibration, Pass, control_code, feed
 from roughcast.core.network import Judged, micrometres
 from roughcast.core.reading import Reading
+from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import OpenImage, build_image
 from roughcast_codegen.model import Model
 from roughcast_codegen.native import ffi, lib
 from roughcast_codegen.quantise import decimals_of
 from roughcast_codegen.tables.flags import BITS
 
+CORRECTION_DECIMALS = 4
+
 
 class Gauge:
-    def __init__(self, model: Model, rate: int, calibration: Calibration, job: Any = None) -> None:
-        """`job` is an `rc_job *`."""
+    """An `rc_gauge` with its image. `state` is the C struct."""
+
+    def __init__(
+        self, model: Model, rate: int, calibration: Calibration, job: Any = None, checks: bool = True
+    ) -> None:
+        """`job` is an `rc_job *`. Without `checks`, readings have the model's own interval."""
         self._model, self._rate, self._channels = model, rate, calibration.channels
         self._image = OpenImage(build_image(model, rate))
         self.state = ffi.new("rc_gauge *")
-        lib.rc_gauge_init(self.state, self._image.pointer, calibration.to_c())
-        if job is not None:
-            self.state.job = job[0]
+        lib.rc_gauge_init_sized(self.state, ffi.sizeof("rc_gauge"), self._image.pointer, calibration.to_c())
+        lib.rc_gauge_use_checks(self.state, checks)
+        if job is not None and lib.rc_gauge_set_job(self.state, job) != lib.RC_OK:
+            raise InputError("the job's limits or levels do not suit the model")
 
     def push(self, frames: NDArray[np.int16]) -> list[Reading]:
         """The readings, provisional and final, that these (n, channels) frames bring."""
@@ -62,5 +70,10 @@ class Gauge:
                 since_dressing=reading.since_dressing,
                 ra_min_um=micrometres(job.ra_min),
                 ra_max_um=micrometres(job.ra_max),
+                quantity=self._model.quantity,
+                correction=round(reading.correction / 2**lib.RC_RATIO_BITS, CORRECTION_DECIMALS),
+                parts_left=reading.parts_left if reading.parts_left >= 0 else None,
+                recipe=ffi.string(job.recipe).decode() or None,
+                lot=ffi.string(job.lot).decode() or None,
             )
         ]

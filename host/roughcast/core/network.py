@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import OpenImage, build_image
-from roughcast_codegen.model import Input, Model
+from roughcast_codegen.model import Input, MeasuredSetting, Model, Network
 from roughcast_codegen.native import ffi, lib
 from roughcast_codegen.quantise import INT32_MAX, decimals_of
 from roughcast_codegen.tables.flags import BITS, VERDICTS, WITHHOLDS_RA, flag_names
@@ -47,6 +47,8 @@ def micrometres(ra: int) -> float | None:
 
 
 class IntegerNetwork:
+    """A model's own estimates, from the C core, with no regard to checks."""
+
     def __init__(self, model: Model) -> None:
         self.image = OpenImage(build_image(model))
         self._scales = np.array([10.0 ** decimals_of(item) for item in model.inputs])
@@ -99,10 +101,39 @@ def _sigmoid(z: NDArray[np.float64]) -> NDArray[np.float64]:
     return 0.5 + 0.5 * np.tanh(z / 2)
 
 
-def float_ra(model: Model, values: ArrayLike) -> NDArray[np.float64]:
+def activations(network: Network, x: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The hidden units' outputs for rows of columns."""
+    return _sigmoid(x @ np.reshape(network.hidden_weights, (-1, x.shape[1])).T + network.hidden_biases)
+
+
+def network_ra(model: Model, values: ArrayLike) -> NDArray[np.float64]:
+    """The network's Ra in micrometres, before any measured setting moves it."""
     network, x = model.network, columns(model.inputs, values)
-    hidden = _sigmoid(x @ np.reshape(network.hidden_weights, (-1, x.shape[1])).T + network.hidden_biases)
-    z = network.output_bias + x @ network.linear_weights + hidden @ network.output_weights
+    z = network.output_bias + x @ network.linear_weights + activations(network, x) @ network.output_weights
     ra = network.offset + network.span * (_sigmoid(z) if network.output == "sigmoid" else z)
     floor = model.ra_range[0] / lib.RC_RA_FLOOR_DIVISOR
     return np.maximum(np.exp(ra) if network.output == "exp" else ra, floor)
+
+
+def is_within(model: Model, setting: MeasuredSetting, values: ArrayLike) -> NDArray[np.bool_]:
+    """Which rows of inputs lie within a measured setting, at the resolution that the core has."""
+    rows = np.asarray(values, dtype=float).reshape(-1, len(model.inputs))
+    within = np.ones(len(rows), dtype=bool)
+    for item, column in zip(model.inputs, rows.T, strict=True):
+        if item.name in setting.ranges:
+            scale = 10.0 ** decimals_of(item)
+            (low, high), fixed = (
+                np.rint(np.multiply(setting.ranges[item.name], scale)),
+                np.rint(column * scale),
+            )
+            within &= (low <= fixed) & (fixed <= high)
+    return within
+
+
+def float_ra(model: Model, values: ArrayLike) -> NDArray[np.float64]:
+    """The model's Ra in micrometres, in float64: the definition that the integers follow."""
+    ra = network_ra(model, values)
+    offsets = np.zeros(len(ra))
+    for setting in reversed(model.measured_settings):  # so that the first to hold a row has the last word
+        offsets[is_within(model, setting, values)] = setting.offset
+    return ra * np.exp(offsets)

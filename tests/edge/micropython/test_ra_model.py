@@ -5,6 +5,7 @@ import pytest
 
 from roughcast.core.network import IntegerNetwork
 from roughcast_codegen.model import Novelty
+from roughcast_codegen.plain_python import plain_python
 from roughcast_codegen.targets import micropython
 from support.models import category, feature, parameter, random_model, random_values
 from support.unix_micropython import run_script
@@ -29,7 +30,7 @@ MODELS = {
 
 def imported(model):
     names = {}
-    exec(micropython.plain_python(model), names)
+    exec(plain_python(model), names)
     return names
 
 
@@ -72,7 +73,7 @@ for row in {features!a}:
 
 
 def test_it_needs_no_other_file(tmp_path):
-    (tmp_path / "ra_model.py").write_text(micropython.plain_python(MODELS["one input"]))
+    (tmp_path / "ra_model.py").write_text(plain_python(MODELS["one input"]))
     [[ra, *_]] = run_script(tmp_path, "import ra_model; print(json.dumps(ra_model.predict([4])))", arm=False)
     assert ra / 1e5 == IntegerNetwork(MODELS["one input"]).predict([4]).ra[0]
 

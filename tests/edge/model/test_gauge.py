@@ -18,7 +18,7 @@ SETTINGS = {"feed": "2.5", "wheel": "hard"}
 
 def grind(model=MODEL, passes=1, **settings):
     grinder = Grinder(seed=3)
-    gauge = Gauge(model, 10_000, grinder.calibration, job_of(model, settings))
+    gauge = Gauge(model, 10_000, grinder.calibration, job_of(model, settings), checks=False)
     readings = [reading for _ in range(passes) for reading in gauge.push(grinder.grind({}).frames)]
     return [reading for reading in readings if reading.final]
 

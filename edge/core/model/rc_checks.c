@@ -1,0 +1,237 @@
+#include "rc_checks.h"
+
+#include "rc_fixed.h"
+#include "rc_log_ra.h"
+
+/* The deviation of log Ra between lots and wheels, which is all that is known while nobody checks. */
+#define LOT_DEVIATION RC_LOG_RA_PERCENT(15)
+#define LOT_VARIANCE (LOT_DEVIATION * LOT_DEVIATION)
+
+/* The correction halves in this many passes, so that a lot that was smooth is not trusted for ever. */
+#define HALF_LIFE_PASSES 64
+#define FORGOTTEN_AFTER_PASSES (16 * HALF_LIFE_PASSES)
+
+/* A check further than this from what was expected disagrees. By chance, one in eighty is. */
+#define DISAGREEMENT_TENTHS_OF_DEVIATION 25
+
+/* A factor of 3. A lot does not move Ra by more, and a slipped decimal point or a wrong unit does. */
+#define MAX_CORRECTION RC_LOG_RA_PERCENT(110)
+#define MAX_VARIANCE (LOT_VARIANCE + MAX_CORRECTION * MAX_CORRECTION)
+
+/* A profilometer repeats no better than the least; the most keeps the sums within 32 bits. */
+#define MIN_NOISE_DEVIATION RC_LOG_RA_PERCENT(2)
+#define MAX_NOISE_DEVIATION RC_LOG_RA_PERCENT(200)
+#define MAX_RESIDUAL (31 << RC_LOG_RA_BITS)
+
+/* Either end of a 90 % interval lies 1.645 deviations from its middle. */
+#define INTERVAL_THOUSANDTHS_OF_DEVIATION 1645
+
+/* What the earlier checks say of a pass. */
+typedef struct {
+    rc_correction correction;
+    const rc_check *last_here; /* the latest of them at the same setting, or NULL */
+} prediction;
+
+static int64_t square(int32_t value) {
+    return (int64_t)value * value;
+}
+
+/* The filter's prediction step: the correction of a check, some passes later. */
+static rc_correction faded(const rc_check *check, uint32_t pass) {
+    uint32_t age = pass - check->conditions.pass;
+    if (age > FORGOTTEN_AFTER_PASSES) {
+        return (rc_correction){0, LOT_VARIANCE};
+    }
+    int64_t kept = rc_log_ra_ratio(-(int32_t)((age << RC_LOG_RA_BITS) / HALF_LIFE_PASSES));
+    int64_t certainty = LOT_VARIANCE - check->correction.variance;
+    return (rc_correction){(int32_t)rc_round_shift(check->correction.mean * kept, RC_RATIO_BITS),
+                           LOT_VARIANCE -
+                               (int32_t)rc_round_shift(certainty * kept * kept, 2 * RC_RATIO_BITS)};
+}
+
+/* The variance of a correction that may no longer hold: the interval covers both it and no correction. */
+static int32_t variance_in_doubt(int32_t mean) {
+    return LOT_VARIANCE + mean * mean;
+}
+
+/* What the first `count` checks say of a pass made in these conditions. */
+static prediction predict(const rc_checks *checks, uint32_t count, const rc_conditions *conditions) {
+    const rc_check *here = NULL;
+    bool disagreed_since = false;
+    for (uint32_t i = count; i-- > 0 && !here;) {
+        if (rc_setting_matches(&checks->check[i].conditions.setting, &conditions->setting)) {
+            here = &checks->check[i];
+        } else {
+            disagreed_since |= checks->check[i].disagrees != 0;
+        }
+    }
+    if (here && here->conditions.batch == conditions->batch) {
+        rc_correction correction = faded(here, conditions->pass);
+        correction.variance = disagreed_since ? variance_in_doubt(correction.mean) : correction.variance;
+        return (prediction){correction, here};
+    }
+    /* A check of another batch or setting moves nothing. It only shows how far off the model can be. */
+    int32_t elsewhere = count > 0 ? faded(&checks->check[count - 1], conditions->pass).mean : 0;
+    return (prediction){{0, variance_in_doubt(elsewhere)}, here};
+}
+
+static bool agrees(const rc_check *check, rc_correction expected) {
+    int64_t variance = (int64_t)expected.variance + check->noise_variance;
+    return rc_magnitude(check->residual) <= MAX_CORRECTION &&
+           square(10 * (check->residual - expected.mean)) <=
+               square(DISAGREEMENT_TENTHS_OF_DEVIATION) * variance;
+}
+
+/* The filter's update step. */
+static rc_correction updated(rc_correction prior, const rc_check *check) {
+    uint32_t total = (uint32_t)(prior.variance + check->noise_variance);
+    int64_t innovation = check->residual - prior.mean;
+    return (rc_correction){prior.mean + rc_proportion((uint64_t)innovation, (uint32_t)prior.variance, total),
+                           rc_proportion((uint64_t)check->noise_variance, (uint32_t)prior.variance, total)};
+}
+
+/* Fills in the result of one check from those before it. */
+static void filter(rc_checks *checks, uint32_t index) {
+    rc_check *check = &checks->check[index];
+    prediction before = predict(checks, index, &check->conditions);
+    const rc_check *last = before.last_here;
+    check->disagrees = false;
+    if (agrees(check, before.correction)) {
+        check->correction = updated(before.correction, check);
+        return;
+    }
+    /* Two checks in a row that bear each other out are a real shift, however unexpected. */
+    if (last && last->disagrees && rc_magnitude(last->residual) <= MAX_CORRECTION) {
+        rc_correction shifted = {last->residual, last->noise_variance};
+        if (agrees(check, shifted)) {
+            check->correction = updated(shifted, check);
+            return;
+        }
+    }
+    /* Follow it if a new lot could explain it. If not, it may be mistyped, and moves nothing yet. */
+    rc_correction new_lot = {before.correction.mean, LOT_VARIANCE};
+    check->correction = new_lot;
+    check->correction.mean = agrees(check, new_lot) ? updated(new_lot, check).mean : new_lot.mean;
+    check->disagrees = true;
+}
+
+static void filter_from(rc_checks *checks, uint32_t index) {
+    for (; index < checks->count; index++) {
+        filter(checks, index);
+    }
+}
+
+/* The index of the first check of this pass or a later one, or else the count. */
+static uint32_t place_of(const rc_checks *checks, uint32_t pass) {
+    uint32_t index = 0;
+    while (index < checks->count && checks->check[index].conditions.pass < pass) {
+        index++;
+    }
+    return index;
+}
+
+static bool is_at(const rc_checks *checks, uint32_t index, uint32_t pass) {
+    return index < checks->count && checks->check[index].conditions.pass == pass;
+}
+
+static void erase(rc_checks *checks, uint32_t index) {
+    for (checks->count--; index < checks->count; index++) {
+        checks->check[index] = checks->check[index + 1];
+    }
+}
+
+static void make_room(rc_checks *checks, uint32_t index) {
+    for (uint32_t i = checks->count++; i > index; i--) {
+        checks->check[i] = checks->check[i - 1];
+    }
+}
+
+/* The model's own variance, as its interval gives it. */
+static int32_t noise_variance(const rc_estimate *estimate) {
+    uint32_t width = rc_magnitude(rc_log_ra(estimate->high) - rc_log_ra(estimate->low));
+    int32_t deviation = rc_proportion(width, 1000, 2 * INTERVAL_THOUSANDTHS_OF_DEVIATION);
+    return (int32_t)square(rc_clamp(deviation, MIN_NOISE_DEVIATION, MAX_NOISE_DEVIATION));
+}
+
+rc_check_outcome rc_checks_add(rc_checks *checks, const rc_conditions *conditions,
+                               const rc_estimate *estimate, int32_t ra) {
+    if (ra <= 0) {
+        return RC_CHECK_BAD_VALUE;
+    }
+    uint32_t index = place_of(checks, conditions->pass);
+    if (!is_at(checks, index, conditions->pass)) {
+        if (checks->count == RC_MAX_CHECKS) {
+            if (index == 0) {
+                return RC_CHECK_TOO_OLD;
+            }
+            erase(checks, 0);
+            index--;
+        }
+        make_room(checks, index);
+    }
+    rc_check *check = &checks->check[index];
+    check->conditions = *conditions;
+    check->residual = rc_log_ra(ra) - rc_log_ra(estimate->ra);
+    check->noise_variance = noise_variance(estimate);
+    filter_from(checks, index);
+    return check->disagrees ? RC_CHECK_DISAGREES : RC_CHECK_AGREES;
+}
+
+rc_check_outcome rc_checks_remove(rc_checks *checks, const rc_conditions *conditions) {
+    uint32_t index = place_of(checks, conditions->pass);
+    if (!is_at(checks, index, conditions->pass)) {
+        return RC_CHECK_NOT_FOUND;
+    }
+    erase(checks, index);
+    filter_from(checks, index);
+    return RC_CHECK_TAKEN_BACK;
+}
+
+/* How far one end of the interval lies from Ra, once the correction's variance is added to the model's. */
+static int32_t widened(int32_t ra, int32_t end, int32_t variance) {
+    int32_t added = rc_proportion(rc_sqrt64((uint64_t)variance), INTERVAL_THOUSANDTHS_OF_DEVIATION, 1000);
+    return (int32_t)rc_sqrt64((uint64_t)(square(rc_log_ra(end) - rc_log_ra(ra)) + square(added)));
+}
+
+uint32_t rc_checks_correct(const rc_checks *checks, const rc_conditions *conditions, rc_estimate *estimate) {
+    prediction now = predict(checks, checks->count, conditions);
+    uint32_t ratio = rc_log_ra_ratio(now.correction.mean);
+    int32_t below = widened(estimate->ra, estimate->low, now.correction.variance);
+    int32_t above = widened(estimate->ra, estimate->high, now.correction.variance);
+    estimate->ra = rc_times_ratio(estimate->ra, ratio);
+    estimate->low = rc_times_ratio(estimate->ra, rc_log_ra_ratio(-below));
+    estimate->high = rc_times_ratio(estimate->ra, rc_log_ra_ratio(above));
+    if (rc_checks_disagree(checks) || (now.last_here && now.last_here->disagrees)) {
+        estimate->flags |= RC_FLAG_CHECK_DISAGREES;
+    }
+    return ratio;
+}
+
+bool rc_checks_disagree(const rc_checks *checks) {
+    return checks->count > 0 && checks->check[checks->count - 1].disagrees;
+}
+
+static bool check_is_sound(const rc_check *check) {
+    return rc_magnitude(check->residual) <= MAX_RESIDUAL && check->noise_variance > 0 &&
+           check->noise_variance <= square(MAX_NOISE_DEVIATION) &&
+           rc_magnitude(check->correction.mean) <= MAX_CORRECTION && check->correction.variance >= 0 &&
+           check->correction.variance <= MAX_VARIANCE && check->conditions.pass <= INT32_MAX;
+}
+
+bool rc_checks_are_sound(const rc_checks *checks) {
+    bool sound = checks->count <= RC_MAX_CHECKS;
+    for (uint32_t i = 0; sound && i < checks->count; i++) {
+        sound = check_is_sound(&checks->check[i]) &&
+                (i == 0 || checks->check[i - 1].conditions.pass < checks->check[i].conditions.pass);
+    }
+    return sound;
+}
+
+void rc_checks_resume(rc_checks *checks) {
+    checks->earlier_passes = 0;
+    for (uint32_t i = 0; i < checks->count; i++) {
+        rc_check *check = &checks->check[i];
+        check->correction.variance = variance_in_doubt(check->correction.mean);
+        checks->earlier_passes = check->conditions.pass;
+    }
+}

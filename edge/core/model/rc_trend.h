@@ -1,0 +1,33 @@
+/* The rise of Ra since the wheel was dressed, and how many more parts it leaves before the limit. */
+#ifndef RC_TREND_H
+#define RC_TREND_H
+
+#include <stdint.h>
+
+#include "rc_setting.h"
+
+#define RC_TREND_PASSES 16
+#define RC_NO_FORECAST (-1)
+
+typedef struct {
+    uint32_t since_dressing;
+    int32_t log_ra; /* of the model's own estimate, so that a check does not look like wear */
+} rc_trend_point;
+
+/* The last passes on one dressing, all at one setting. */
+typedef struct {
+    rc_setting setting;
+    uint32_t count;
+    rc_trend_point point[RC_TREND_PASSES]; /* the oldest first */
+} rc_trend;
+
+void rc_trend_clear(rc_trend *trend);
+
+/* Adds a pass. After a dressing, or at another setting, the trend starts again from it. */
+void rc_trend_add(rc_trend *trend, const rc_setting *setting, uint32_t since_dressing, int32_t ra);
+
+/* How many parts after the last can be made before the estimate, times `correction` / 2^RC_RATIO_BITS,
+ * passes `ra_max`. RC_NO_FORECAST unless the rise is clear and the limit near enough to tell. */
+int32_t rc_trend_parts_left(const rc_trend *trend, uint32_t correction, int32_t ra_max);
+
+#endif
