@@ -1,5 +1,5 @@
 import sys
 
-from toolchain import STEPS, build
+from toolchain.steps import build
 
-build(tuple(sys.argv[1:]) or STEPS)
+build(sys.argv[1:])

@@ -1,7 +1,7 @@
 """The hatchling hook: a wheel carries the compiled core and firmware, so users need no compiler."""
 
+import os
 import sys
-import sysconfig
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
@@ -10,8 +10,10 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class EdgeBuildHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         sys.path.insert(0, self.root)
-        import toolchain
+        from toolchain.platforms import NATIVE, PLATFORM_VARIABLE, PLATFORMS
+        from toolchain.steps import build
 
-        toolchain.build()
-        platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
-        build_data.update(pure_python=False, tag=f"py3-none-{platform}")
+        name = os.environ.get(PLATFORM_VARIABLE)
+        platform = PLATFORMS[name] if name else NATIVE
+        build(platform=platform)
+        build_data.update(pure_python=False, tag=f"py3-none-{platform.tag}")
