@@ -11,6 +11,11 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("SCIPY_ARRAY_API", "1")  # or scikit-learn skips one of its estimator checks
 
 
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.markexpr == "not uf2":
+        terminalreporter.write_line("Left out: the tests on MicroPython's own UF2. See `pytest --markers`.")
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs `roughcast ARGUMENT...` in this process."""

@@ -27,16 +27,16 @@ def _link(sources: list[Path], address: int, elf: Path) -> tuple[bytes, dict[str
     zig.cc(*zig.STRICT, *zig.INCLUDES, *zig.arm(), *options, *linking, *sources, "-o", elf)
     with elf.open("rb") as stream:
         linked: Any = ELFFile(stream)
-        functions = {
+        offsets = {
             symbol.name.removeprefix(PREFIX): symbol["st_value"] - address
             for symbol in linked.get_section_by_name(".symtab").iter_symbols()
-            if symbol.name.startswith(PREFIX) and symbol["st_info"]["type"] == "STT_FUNC"
+            if symbol.name.startswith(PREFIX) and symbol["st_info"]["type"] in ("STT_FUNC", "STT_OBJECT")
         }
-        return linked.get_section_by_name(".text").data(), dict(sorted(functions.items()))
+        return linked.get_section_by_name(".text").data(), dict(sorted(offsets.items()))
 
 
 def machine_code(sources: Iterable[Path]) -> tuple[bytes, dict[str, int]]:
-    """The code of `sources` and the core, and where each mp_ function is in it, with the Thumb bit."""
+    """The code of `sources` and the core, and where each mp_ name is in it; a function has the Thumb bit."""
     everything = [*sources, *zig.core_sources()]
     with TemporaryDirectory() as folder:
         here, elsewhere = (_link(everything, base, Path(folder, f"{base}.elf")) for base in (0, ELSEWHERE))

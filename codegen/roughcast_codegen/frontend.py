@@ -7,23 +7,28 @@ from roughcast_codegen.tables.features import AXES, FEATURES
 from roughcast_codegen.tables.frontends import BY_NAME, DEFAULT_FRONTEND, Frontend
 
 
+def needed_axes(model: Model) -> list[str]:
+    """Passes are found in the normal force, whether or not the network reads it."""
+    read = {feature.axis for feature in FEATURES if feature.name in model.features}
+    return [axis for axis in AXES if axis in read or axis == "normal"]
+
+
 def choose_frontend(model: Model | None, rate: int | None, name: str | None) -> tuple[Frontend, int]:
     """Fills in the defaults, and refuses a rate or a model that the front end cannot serve."""
     frontend = BY_NAME.get((name or DEFAULT_FRONTEND).lower())
     if frontend is None:
-        raise InputError(f"there is no front end {name!r}; choose --frontend from {', '.join(BY_NAME)}")
+        raise InputError(f"there is no front end {name!r}; choose `frontend=` from {', '.join(BY_NAME)}")
     if rate is None:
         rate = frontend.default_rate
     if rate not in frontend.rates:
         rates = ", ".join(map(str, frontend.rates))
-        raise InputError(f"the {frontend.name} cannot sample at {rate} Hz; choose --rate from {rates}")
+        raise InputError(f"the {frontend.name} cannot sample at {rate} Hz; choose `rate=` from {rates}")
     if model is not None:
         check_deployable(model)
-        # Passes are found in the normal force, whether or not the network reads it.
-        axes = {AXES[0]} | {feature.axis for feature in FEATURES if feature.name in model.features}
+        axes = needed_axes(model)
         if len(axes) > frontend.channels:
             raise InputError(
                 f"the model needs {len(axes)} force axes but the {frontend.name} has {frontend.channels} "
-                "channels; choose another --frontend, or train without one of the forces"
+                "channels; choose another `frontend=`, or train without one of the forces"
             )
     return frontend, rate

@@ -3,6 +3,7 @@ SECTIONS {
     .text BASE : {
         KEEP(*(.text.mp_*))
         *(.text*)
+        KEEP(*(.rodata.mp_*))
         *(.rodata*)
         . = ALIGN(8);
     }

@@ -4,6 +4,7 @@ The core and the converter drivers are the machine code in ra_board.bin. This fi
 Ctrl-C stops it and leaves the REPL; Ctrl-D starts it again.
 """
 
+import gc
 import os
 import select
 import sys
@@ -103,7 +104,13 @@ def main() -> None:
         raise OSError("roughcast's main.py is for the RP2040; on other boards use ra_gauge.py")
     if machine.reset_cause() == machine.WDT_RESET:
         time.sleep(GRACE_S)  # if it was the machine code that hung, this is the moment for Ctrl-C
-    Board().run()
+    gc.collect()
+    free_kb = gc.mem_free() // 1000
+    try:
+        board = Board()
+    except MemoryError:
+        raise MemoryError("%d kB of heap is too little for roughcast; use its bare-metal firmware" % free_kb)
+    board.run()
 
 
 if __name__ == "__main__":

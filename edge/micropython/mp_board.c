@@ -24,8 +24,11 @@ typedef struct {
     uint16_t around_ring[RING_BYTES]; /* the heap aligns nothing this far: the ring is the aligned half */
 } mp_board;
 
+/* The host reads this too, to tell whether a board's heap will do. */
+const uint32_t mp_state_bytes = sizeof(mp_board);
+
 uint32_t mp_size(void) {
-    return sizeof(mp_board);
+    return mp_state_bytes;
 }
 
 void mp_erase(uint8_t *bytes, uint32_t count) {

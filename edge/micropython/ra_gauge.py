@@ -14,7 +14,11 @@ import struct
 from array import array
 
 import ra_model
-from ra_core import Core, call
+
+try:
+    from ra_core import Core, call
+except SyntaxError:
+    raise ImportError("ra_gauge needs an ARM port with the inline assembler; ra_model runs on any port")
 
 _core = Core(__file__.rsplit(".", 1)[0] + ".bin")
 _facts = _core.facts
@@ -23,6 +27,7 @@ if _facts["model"] != ra_model.MODEL:
 
 RATE = _facts["rate"]  # frames a second
 _NO_RA = -1
+_BUFFER_TYPES = (array, memoryview)
 _PARAMETERS = {item.name: index for index, item in enumerate(ra_model.INPUTS) if not item.feature}
 
 
@@ -68,6 +73,22 @@ def _calibration(axes: tuple, channels: int) -> _Struct:
     return calibration
 
 
+def _holds_int16(samples: array | memoryview) -> bool:
+    """MicroPython cannot name a buffer's type without allocating, but only an int16 wraps 32768 to -32768."""
+    if not isinstance(samples, _BUFFER_TYPES):
+        return False
+    if len(samples) == 0:
+        return True
+    first = samples[0]
+    try:
+        samples[0] = 32768
+    except TypeError:  # a view of bytes
+        return False
+    wrapped = samples[0] == -32768
+    samples[0] = first
+    return wrapped
+
+
 class Gauge:
     """Finds each pass in a stream of frames, and gives its reading."""
 
@@ -81,7 +102,6 @@ class Gauge:
         self._state = bytearray(_core.run("size"))
         self._feed = _core.find("feed")
         self._settings: dict = {}
-        self._type_is_right = False
         _core.run("init", self._state, _core.find("image"), calibration.bytes)
 
     def set(self, settings: dict) -> None:
@@ -107,12 +127,10 @@ class Gauge:
             raise ValueError("the limits are crossed, or far from the Ra of the training; they are in um")
         self._settings = merged
 
-    def feed(self, samples: array) -> tuple:
+    def feed(self, samples: array | memoryview) -> tuple:
         """The readings that these interleaved samples bring. It allocates nothing unless there is one."""
-        # Only its text tells an array's type, and making that allocates: so it is done once.
-        self._type_is_right = self._type_is_right or repr(samples[:0]) == "array('h')"
-        if not self._type_is_right or len(samples) % self.channels:
-            raise ValueError('feed takes an array("h") of whole frames')
+        if not _holds_int16(samples) or len(samples) % self.channels:
+            raise ValueError('feed takes an array("h") of whole frames, or a memoryview of one')
         readings: tuple = ()
         _core.run("new_buffer", self._state)
         while call(self._state, samples, len(samples) // self.channels, self._feed):

@@ -1,22 +1,54 @@
-"""Surface roughness (Ra) from cutting forces."""
+"""Surface roughness (Ra) from cutting forces.
+
+    import roughcast
+
+    passes = roughcast.features("pass.csv", normal="Fz")     # a DataFrame, with a row for each pass
+    result = roughcast.train("runs.csv")                     # in a notebook, it shows its report
+    estimates = roughcast.predict(result.model, "later.csv")
+    roughcast.generate(result.model, "c", "firmware/roughcast")
+
+Bad input raises `InputError`, and a board or port that fails raises `DeviceError`.
+"""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-# Imported on first use, so that the command line starts without scikit-learn.
-_HOMES = {
+# Each name is imported on first use, so that the command line starts without NumPy or scikit-learn.
+_MODULES = {
     "DeviceError": "roughcast_codegen.errors",
     "InputError": "roughcast_codegen.errors",
+    "Model": "roughcast_codegen.model",
+    "load_model": "roughcast_codegen.model_file",
+    "save_model": "roughcast_codegen.model_file",
     "RaRegressor": "roughcast.learn.regressor",
     "SimulatedBoard": "roughcast.device.simulator",
     "Board": "roughcast.device.client",
-    "load_model": "roughcast_codegen.model_file",
-    "save_model": "roughcast_codegen.model_file",
+    "train": "roughcast.api.train",
+    "generate": "roughcast.api.generate",
 }
-__all__ = list(_HOMES)
 
+if TYPE_CHECKING:
+    from roughcast.api.generate import generate as generate
+    from roughcast.api.train import train as train
+    from roughcast.device.client import Board as Board
+    from roughcast.device.simulator import SimulatedBoard as SimulatedBoard
+    from roughcast.learn.regressor import RaRegressor as RaRegressor
+    from roughcast_codegen.errors import DeviceError as DeviceError
+    from roughcast_codegen.errors import InputError as InputError
+    from roughcast_codegen.model import Model as Model
+    from roughcast_codegen.model_file import load_model as load_model
+    from roughcast_codegen.model_file import save_model as save_model
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    __version__: str
+else:
+    __all__ = list(_MODULES)
+
+    def __getattr__(name):
+        if name == "__version__":
+            return import_module("importlib.metadata").version("roughcast")
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)
+
+    def __dir__():
+        return [*globals(), *_MODULES, "__version__"]

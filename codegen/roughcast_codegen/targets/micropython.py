@@ -1,6 +1,7 @@
 """Files for MicroPython: the network in plain Python, the gauge for ARM boards, and a whole Pico sensor."""
 
 import json
+import struct
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,14 +9,14 @@ from typing import Any
 
 from roughcast_codegen.files import write_atomically
 from roughcast_codegen.frontend import choose_frontend
-from roughcast_codegen.image import OpenImage, build_image
+from roughcast_codegen.image import OpenImage, build_image, check_deployable
 from roughcast_codegen.marks import MARK, refuse_to_replace_users_files
 from roughcast_codegen.model import Model
 from roughcast_codegen.model_file import model_id
 from roughcast_codegen.native import BUILT, ffi, lib
 from roughcast_codegen.tables import flags, limits, storage
 from roughcast_codegen.tables.features import FEATURES
-from roughcast_codegen.tables.frontends import FRONTENDS, Frontend
+from roughcast_codegen.tables.frontends import BY_NAME, DEFAULT_FRONTEND, FRONTENDS, Frontend
 from roughcast_codegen.templating import render
 from roughcast_codegen.weights import quantise_weights
 
@@ -23,6 +24,7 @@ VERSION = 1  # of the .bin files and their functions; ra_core.py refuses any oth
 BOARD_FILE = "ra_board.bin"
 MODEL_FILE = "ra_board_model.bin"
 SETTINGS_FILE = "ra_board_settings.bin"
+PYTHON_HEAP_BYTES = 12_000  # for main.py's own bytecode and buffers, and an open file
 SIGNED_FORMATS = {1: "<b", 2: "<h", 4: "<i", 8: "<q"}  # of `struct`, by size
 
 
@@ -43,9 +45,9 @@ def _binary(name: str, facts: dict[str, Any], image: bytes = b"") -> bytes:
     return json.dumps(header | facts).encode() + b"\n" + body
 
 
-def _fields(struct: Any, prefix: str = "", start: int = 0) -> Iterator[tuple[str, tuple[int, str]]]:
+def _fields(layout: Any, prefix: str = "", start: int = 0) -> Iterator[tuple[str, tuple[int, str]]]:
     """The offset and format of each number in a struct. With no pointers, ARM and the host agree on them."""
-    for name, field in struct.fields:
+    for name, field in layout.fields:
         kind = field.type.item if field.type.kind == "array" else field.type
         if kind.kind == "struct":
             yield from _fields(kind, f"{prefix}{name}.", start + field.offset)
@@ -58,7 +60,7 @@ def _fields(struct: Any, prefix: str = "", start: int = 0) -> Iterator[tuple[str
 
 
 def _gauge_facts(model: Model, rate: int) -> dict[str, Any]:
-    structs = map(ffi.typeof, ("rc_calibration", "rc_job", "rc_reading"))
+    layouts = map(ffi.typeof, ("rc_calibration", "rc_job", "rc_reading"))
     controls = sorted(ffi.typeof("rc_control").elements.items())
     return {
         "model": f"{model_id(model):08x}",
@@ -69,7 +71,7 @@ def _gauge_facts(model: Model, rate: int) -> dict[str, Any]:
         "features": [(feature.name, feature.decimals) for feature in FEATURES],
         "verdicts": flags.VERDICTS,
         "controls": [name.removeprefix("RC_CONTROL_").lower() for _, name in controls],
-        "structs": {struct.cname: (ffi.sizeof(struct), dict(_fields(struct))) for struct in structs},
+        "structs": {layout.cname: (ffi.sizeof(layout), dict(_fields(layout))) for layout in layouts},
     }
 
 
@@ -103,16 +105,32 @@ def firmware(frontend: Frontend, rate: int) -> dict[str, bytes]:
     }
 
 
-def generate(model: Model | None, directory: Path, rate: int | None, frontend: str | None) -> list[Path]:
-    chosen, rate = choose_frontend(model, rate, frontend)
-    files = firmware(chosen, rate)
-    if model is not None:
-        image = build_image(model, rate)
-        files |= {
-            MODEL_FILE: storage.slot(image),
-            "ra_model.py": plain_python(model).encode(),
-            "ra_gauge.py": _built("ra_gauge.py"),
-            "ra_gauge.bin": _binary("ra_gauge", _gauge_facts(model, rate), image),
-        }
+def firmware_heap_bytes() -> int:
+    """How much free heap main.py needs."""
+    code = _built("ra_board.code")
+    [state] = struct.unpack_from("<I", code, json.loads(_built("ra_board.json"))["state_bytes"])
+    return len(code) + state + storage.STORAGE_BYTES + PYTHON_HEAP_BYTES
+
+
+def module(model: Model, rate: int) -> dict[str, bytes]:
+    """The files for the user's own program."""
+    return {
+        "ra_model.py": plain_python(model).encode(),
+        "ra_gauge.bin": _binary("ra_gauge", _gauge_facts(model, rate), build_image(model, rate)),
+        **{name: _built(name) for name in ("ra_gauge.py", "ra_core.py")},
+    }
+
+
+def generate(
+    model: Model, directory: Path, rate: int | None = None, frontend: str | None = None
+) -> list[Path]:
+    """At a rate that the default converter lacks, only the module: the user then supplies the samples."""
+    check_deployable(model)
+    if frontend is None and rate is not None and rate not in BY_NAME[DEFAULT_FRONTEND].rates:
+        files = module(model, rate)
+    else:
+        chosen, rate = choose_frontend(model, rate, frontend)
+        stored_model = {MODEL_FILE: storage.slot(build_image(model, rate))}
+        files = firmware(chosen, rate) | stored_model | module(model, rate)
     refuse_to_replace_users_files((directory / name for name in files if name.endswith(".py")), is_generated)
     return [write_atomically(directory / name, content) for name, content in files.items()]

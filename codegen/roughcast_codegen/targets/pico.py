@@ -49,5 +49,7 @@ def uf2(model: Model | None, rate: int | None = None, frontend: str | None = Non
     return pack_uf2(regions)
 
 
-def generate(model: Model | None, directory: Path, rate: int | None, frontend: str | None) -> list[Path]:
+def generate(
+    model: Model | None, directory: Path, rate: int | None = None, frontend: str | None = None
+) -> list[Path]:
     return [write_atomically(directory / "roughcast.uf2", uf2(model, rate, frontend))]

@@ -1,25 +1,49 @@
 """The `roughcast` command. Each subcommand is `command` in the module of its name."""
 
 import io
+import logging
 import os
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+from roughcast.cli.output import note, say
 from roughcast_codegen.errors import DeviceError, InputError
 
 COMMANDS = (
     "demo", "check", "calibrate", "plan", "record", "features", "train", "analyze", "predict", "recommend",
     "generate", "flash", "configure", "replay", "simulate", "monitor",
 )  # fmt: skip
+BAD_PATH_ERRORS = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError)
+
+
+class _NoteHandler(logging.Handler):
+    """Prints the library's notes as the commands print their own."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from roughcast import __version__
+
+        say(f"roughcast {__version__}")
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+]
 
 
 def _application(wanted: str) -> typer.Typer:
     application = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
     @application.callback()
-    def roughcast() -> None:
+    def roughcast(version: Version = False) -> None:
         """Surface roughness (Ra) from cutting forces. Start with `roughcast demo`."""
 
     for name in (wanted,) if wanted in COMMANDS else COMMANDS:
@@ -28,7 +52,7 @@ def _application(wanted: str) -> typer.Typer:
 
 
 def _fail(cause: object, status: int) -> int:
-    print("roughcast:", " ".join(str(cause).splitlines()), file=sys.stderr)
+    note("roughcast: " + " ".join(str(cause).splitlines()))
     return status
 
 
@@ -37,6 +61,8 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe's encoding may lack a column's script
+    logger, handler = logging.getLogger("roughcast"), _NoteHandler(logging.WARNING)
+    logger.addHandler(handler)
     try:
         return _application(arguments[0])(arguments, prog_name="roughcast", standalone_mode=False) or 0
     except InputError as error:
@@ -48,15 +74,10 @@ def main(arguments: list[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (
-        FileNotFoundError,
-        FileExistsError,
-        IsADirectoryError,
-        NotADirectoryError,
-        PermissionError,
-    ) as error:
-        return _fail(f"{error.filename}: {error.strerror}", 2)
     except OSError as error:
-        return _fail(error, 1)
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        return _fail(cause, 2 if isinstance(error, BAD_PATH_ERRORS) else 1)
     except typer.TyperException as error:
         return _fail(error.format_message(), 2)
+    finally:
+        logger.removeHandler(handler)

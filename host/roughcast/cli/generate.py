@@ -1,9 +1,7 @@
 """`roughcast generate`: files for a board."""
 
-from enum import StrEnum
-from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,28 +9,27 @@ from roughcast.cli.options import Json, ModelFile
 from roughcast.cli.output import print_json, say
 
 
-class Target(StrEnum):
-    c = "c"
-    micropython = "micropython"
-    pico = "pico"
-
-
 def command(
     model_file: ModelFile,
-    target: Annotated[Target, typer.Option(help="C for your own firmware, MicroPython, or a Pico's UF2.")],
+    target: Annotated[
+        Literal["c", "arduino", "micropython", "pico"],
+        typer.Option(help="C for your own firmware, an Arduino library, MicroPython, or a Pico's UF2."),
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")],
     rate: Annotated[int | None, typer.Option(metavar="HZ", help="The board's sample rate.")] = None,
     frontend: Annotated[str | None, typer.Option(metavar="NAME", help="The Pico's converter.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The model's name in C, so that several share a core."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Write a model's fixed-point weights and the core as files for a board."""
-    from roughcast_codegen.model_file import load_model, model_id
+    from roughcast.api.generate import generate
 
-    model = load_model(model_file)
-    files = import_module(f"roughcast_codegen.targets.{target}").generate(model, output, rate, frontend)
-    identity = f"{model_id(model):08x}"
+    made = generate(model_file, target, output, rate=rate, frontend=frontend, name=name)
     if json:
-        print_json({"model": identity, "target": target, "files": [str(path) for path in files]})
+        print_json({"model": made.model, "target": target, "files": [str(path) for path in made.files]})
     else:
-        entries = dict.fromkeys(path.relative_to(output).parts[0] for path in files)
-        say(f"Wrote model {identity} to {output}: {', '.join(entries)}")
+        entries = dict.fromkeys(path.relative_to(output).parts[0] for path in made.files)
+        say(f"Wrote model {made.model} to {output}: {', '.join(entries)}")

@@ -16,6 +16,8 @@ MODEL = random_model(
     [parameter("depth", 5, 30), category("wheel", "A", "B"), *(feature(f.name) for f in FEATURES)]
 )
 SETTINGS = {"depth": 12.5, "wheel": "B", "ra_max": 2.5}
+HOST_ONLY = {"part", "lot", "recipe", "calibration", "quantity", "correction", "parts_left"}
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,7 @@ def test_readings_equal_the_hosts_in_any_chunks(bench, frames_at_once):
     run, expected = bench
     readings = run(f"for reading in play({frames_at_once}): print(json.dumps(reading))")
     assert [reading["ra_um"] is not None for reading in expected if reading["final"]] == [True, True]
-    assert readings == [{key: row[key] for key in row.keys() - {"part", "calibration"}} for row in expected]
+    assert readings == [{key: row[key] for key in row.keys() - HOST_ONLY} for row in expected]
 
 
 def test_feeding_allocates_nothing(bench):
@@ -68,6 +70,26 @@ micropython.heap_unlock()
 print(len(readings))
 """
     assert bench[0](script) == [0]
+
+
+def test_every_buffer_is_checked_and_a_memoryview_is_taken(bench):
+    script = """
+samples = array("h", range(-150, 150))
+gauge.feed(samples)
+for wrong in (bytearray(600), memoryview(bytearray(600)), memoryview(bytes(600)), array("i", range(300))):
+    refusal(gauge.feed, wrong)
+print(len(gauge.feed(memoryview(samples)[3:]) + gauge.feed(array("h"))))
+print(json.dumps(samples == array("h", range(-150, 150))))
+"""
+    *refusals, readings, unchanged = bench[0](script)
+    assert ['array("h")' in said for said in refusals] == [True] * 4
+    assert (readings, unchanged) == (0, True)
+
+
+def test_a_port_without_the_assembler_is_told_why(tmp_path):
+    micropython.generate(MODEL, tmp_path)
+    script = "try: import ra_gauge\nexcept ImportError as error: print(json.dumps(str(error)))"
+    assert "needs an ARM port" in run_script(tmp_path, script, arm=False)[0]
 
 
 def test_a_break_in_the_stream_withholds_ra_and_ends_the_current_reading(bench):

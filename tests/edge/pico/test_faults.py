@@ -6,6 +6,8 @@ from roughcast_codegen.targets.pico import uf2
 from support.emulator import CONVERTERS, Pico
 from support.emulator.rig import SETTINGS, commissioned, connect, full_model, next_reading, simulated_cut
 
+pytestmark = pytest.mark.slow
+
 
 def unplug(pico):
     pico.converter.unplug()

@@ -6,6 +6,8 @@ from roughcast_codegen.targets.pico import uf2
 from support.emulator import CONVERTERS, Pico
 from support.emulator.rig import commissioned, connect, full_model
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("options", "cause"),

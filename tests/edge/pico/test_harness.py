@@ -6,6 +6,8 @@ from roughcast_codegen.targets import pico as target
 from support.emulator import CONVERTERS, Pico, Violation
 from toolchain import pico as toolchain
 
+pytestmark = pytest.mark.slow
+
 MISTAKES = {
     "PWM in reset": ("ad7606", "rp_rs485.c", " | RP_BLOCK_PWM", "", "Pwm is used while it is in reset"),
     "UART left in reset": ("adc", "rp_uart.c", "rp_reset(RP_BLOCK_UART(port));", "", "UART0 is used while"),

@@ -1,5 +1,9 @@
+import pytest
+
 from benchmarks.firmware import measure_pass
 from support.emulator.rig import commissioned, full_model
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_costliest_front_end_leaves_nine_tenths_of_the_cycles_free():

@@ -23,6 +23,8 @@ from support.emulator.rig import (
     streamed,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def holds(stream, frames):
     return frames.tobytes() in stream.tobytes()

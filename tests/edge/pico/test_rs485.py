@@ -6,6 +6,8 @@ from roughcast_codegen.targets.pico import uf2
 from support.emulator import CONVERTERS, Pico
 from support.emulator.rig import connect
 
+pytestmark = pytest.mark.slow
+
 READ_ONE = bytes.fromhex("01 04 0000 0001 31ca")
 READ_120 = bytes.fromhex("01 04 0000 0078 f028")
 

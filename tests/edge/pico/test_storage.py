@@ -1,6 +1,10 @@
+import pytest
+
 from power_cuts import save, sweep, upload
 from roughcast_codegen.model_file import model_id
 from support.emulator.rig import commissioned, connect, full_model
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_power_cut_in_an_update_leaves_the_old_contents_or_the_new():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from roughcast.device.flash.flasher import Flasher
 from roughcast_codegen.image import build_image
+from support import unavailable
 from support.emulator import CONVERTERS, Pico, rig, serve
 
 UF2 = os.environ.get("MICROPYTHON_PICO_UF2")
@@ -35,7 +36,8 @@ class MicroPythonPico(Pico):
 
 
 def powered_on(flash=None, frontend="ad7606"):
-    return MicroPythonPico(Path(UF2).read_bytes(), CONVERTERS[frontend](), flash, usb=True)
+    path = UF2 or unavailable("MICROPYTHON_PICO_UF2 is not set")
+    return MicroPythonPico(Path(path).read_bytes(), CONVERTERS[frontend](), flash, usb=True)
 
 
 def stock_pico(frontend="ad7606"):

@@ -45,7 +45,8 @@ def run_script(folder, script, arm=True):
 class UnixPico:
     """Boots like a Pico whose files are in `folder`, with the REPL or main.py on the socket `port`."""
 
-    def __init__(self, folder, machine="Raspberry Pi Pico with RP2040"):
+    def __init__(self, folder, machine="Raspberry Pi Pico with RP2040", heap_bytes=2_000_000):
+        self._heap_bytes = heap_bytes
         self.folder, self._machine, self._program = folder, machine, program("micropython")
         self._server = socket.create_server(("127.0.0.1", 0))
         self.port = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
@@ -75,7 +76,7 @@ class UnixPico:
     def _boot(self):
         environment = _environment(MACHINE=self._machine, RAW_REPL="yes" * self._raw)
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self._console)
-        command = [self._program, "-i", "-c", "import pico_boot"]
+        command = [self._program, "-X", f"heapsize={self._heap_bytes}", "-i", "-c", "import pico_boot"]
         self._process = subprocess.Popen(command, cwd=self.folder, env=environment, **streams)
         self._usb.sendall(ENTER_RAW * self._raw)
 

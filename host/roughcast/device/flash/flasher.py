@@ -111,7 +111,9 @@ class Flasher:
             return self._finish(board, port, upload=True)
 
     def _through_drive(self, drive: Path, port: str | None) -> Flashed | None:
-        if not finder.is_bootsel_drive(drive):
+        board_id = finder.bootsel_board(drive)
+        finder.refuse_pico_2(drive, board_id)
+        if board_id != finder.PICO:
             raise InputError(f"{drive} is not the RPI-RP2 drive of an RP2040 in BOOTSEL mode")
         frontend, rate = self._choose(None)
         firmware = pico.uf2(self.model, rate, frontend.name)
@@ -133,7 +135,7 @@ class Flasher:
             return None
         raise DeviceError(
             "the model is written but NOT checked, since this firmware talks on GP0 and GP1, not on USB; "
-            "connect a serial adapter there and run this again with --port"
+            "connect a serial adapter there and run this again with `port=`"
         )
 
     def _uart(self) -> str | None:

@@ -12,7 +12,7 @@ from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
 
 from roughcast_codegen.errors import DeviceError, InputError
-from roughcast_codegen.targets.micropython import BOARD_FILE, is_generated
+from roughcast_codegen.targets.micropython import BOARD_FILE, firmware_heap_bytes, is_generated
 
 MIN_VERSION = (1, 22)  # the first with rp2.DMA
 CHUNK_BYTES = 1024
@@ -30,7 +30,7 @@ class NoRepl(DeviceError):
 class Repl:
     def __init__(self, transport: SerialTransport) -> None:
         self._transport = transport
-        transport.exec("import os, sys")
+        transport.exec("import gc, os, sys")
         self._names = transport.eval("os.listdir()")
 
     def require_pico(self) -> None:
@@ -45,6 +45,12 @@ class Repl:
         if version < MIN_VERSION:
             raise InputError(
                 "that Pico has MicroPython {}.{}; install {}.{} or later".format(*version, *MIN_VERSION)
+            )
+        free, needed = self._transport.eval("(gc.collect(), gc.mem_free())[1]"), firmware_heap_bytes()
+        if free < needed:
+            raise InputError(
+                f"that board ({machine}) has {free // 1000} kB of free heap and roughcast needs "
+                f"{needed // 1000} kB, so it was left as it is; hold BOOTSEL for the bare-metal firmware"
             )
 
     def _first_line(self, name: str) -> bytes:

@@ -12,9 +12,10 @@ from roughcast.core.reading import Reading
 from roughcast.data.job_values import job_of
 from roughcast.device.client import Board
 from roughcast_codegen.errors import DeviceError
+from roughcast_codegen.frontend import needed_axes
 from roughcast_codegen.model import Model
 from roughcast_codegen.quantise import decimals_of, to_fixed
-from roughcast_codegen.tables.features import AXES, FEATURES
+from roughcast_codegen.tables.features import AXES
 
 SECONDS = 1.25  # the band shares need one
 MEAN_COUNTS = 12000
@@ -24,8 +25,7 @@ COMPARED = ("model", "parameters", "features", "ra_um", "low_um", "high_um", "fl
 
 def known_recording(model: Model, rate: int) -> tuple[NDArray[np.int16], Calibration]:
     """A steady cut with forces like those of the training, on only the axes that the model needs."""
-    needed = {AXES[0]} | {feature.axis for feature in FEATURES if feature.name in model.features}
-    axes = [axis for axis in AXES if axis in needed]
+    axes = needed_axes(model)
     typical = {item.feature: sum(item.trained) / 2 for item in model.inputs}
     forces = [typical.get(f"{axis}_mean", typical.get("normal_rms", 100.0)) for axis in AXES]
     scales = np.clip(np.divide(forces, MEAN_COUNTS), 1e-6, MAX_NEWTONS_PER_COUNT / 2).round(6).tolist()

@@ -133,11 +133,27 @@ def test_refusals_leave_the_board_as_it_was(cli, saved):
 
 
 def test_with_no_board_it_says_what_to_do(cli, add_drive, add_port, cnc):
-    add_drive("PICO2", board="RP2350")
+    add_drive("ITSYBOOT", board="SAMD51G19A-ItsyBitsy-v0")
     add_drive("share", fstype="nfs")
     add_port(cnc[0], (None, None))
     outcome = cli("flash")
     assert (outcome.status, "hold BOOTSEL" in outcome.err, cnc[1]()) == (1, True, b"")
+
+
+def test_a_pico_2_in_bootsel_is_named_and_left_alone(cli, add_drive, add_port, cnc):
+    drive = add_drive("RP2350", board="RP2350")
+    assert "is a Pico 2" in cli("flash").refusal
+    assert "is a Pico 2" in cli("flash", "--drive", drive).refusal
+    add_port(cnc[0], CH340)
+    assert "is a Pico 2" in cli("flash").refusal
+    assert not list(drive.glob("*.uf2"))
+
+
+@pytest.mark.parametrize("file_system", ["vfat", "FAT", "msdos", "lifs"])
+def test_the_drive_is_found_whatever_the_system_calls_fat(cli, add_drive, file_system):
+    drive = add_drive(fstype=file_system)
+    assert cli("flash").status == 0
+    assert (drive / "roughcast.uf2").read_bytes() == pico.uf2(None)
 
 
 def test_a_port_that_cannot_be_opened_is_no_reason_to_flash_a_drive(cli, add_drive, tmp_path):

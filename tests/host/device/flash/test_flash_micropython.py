@@ -23,6 +23,7 @@ MODELS = [random_model(INPUTS, seed=seed) for seed in range(2)]
 IDS = [f"{model_id(model):08x}" for model in MODELS]
 AXES = {"normal": (1, -0.02)}
 PATIENCE = 30
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -86,6 +87,16 @@ def test_another_chip_is_left_alone(flash, files):
     with UnixPico(files, machine="Raspberry Pi Pico2 with RP2350") as pico:
         assert "not an RP2040" in flash(pico).refusal
     assert not list(files.iterdir())
+
+
+def test_a_board_with_too_little_heap_says_so(flash, files):
+    with UnixPico(files, heap_bytes=150_000) as pico:
+        assert "kB of free heap and roughcast needs" in flash(pico).refusal
+        assert not list(files.iterdir())
+        micropython.generate(MODELS[0], files)
+        with serial.serial_for_url(pico.port, timeout=PATIENCE) as port:
+            pico.cut_power()
+            typed(port, b"", b"kB of heap is too little for roughcast")
 
 
 def test_a_copy_that_fails_replaces_nothing(flash, files):

@@ -1,4 +1,4 @@
-"""MicroPython's own UF2 for the Pico, in the RP2040 emulator. Set MICROPYTHON_PICO_UF2 to run these."""
+"""MicroPython's own UF2 in the RP2040 emulator: `MICROPYTHON_PICO_UF2=FILE pytest -m uf2`."""
 
 import io
 import json
@@ -20,6 +20,7 @@ from support.emulator import rig, serve
 from support.emulator.micropython_rig import powered_on, stock_pico
 from support.models import random_values
 
+pytestmark = [pytest.mark.uf2, pytest.mark.slow]
 MODEL = rig.full_model()
 ID = f"{model_id(MODEL):08x}"
 

@@ -1,0 +1,64 @@
+"""`roughcast.generate`: a model as files for a board."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Literal, get_args
+
+from roughcast_codegen.errors import InputError
+from roughcast_codegen.model import Model
+from roughcast_codegen.model_file import load_model, model_id
+from roughcast_codegen.targets import arduino, c, micropython, pico
+
+Target = Literal["c", "arduino", "micropython", "pico"]
+
+
+@dataclass(frozen=True)
+class Generated:
+    """What `generate` wrote."""
+
+    model: str  # its id
+    target: str
+    files: list[Path]
+
+
+def generate(
+    model: Model | str | PathLike[str],
+    target: Target,
+    output: str | PathLike[str],
+    *,
+    rate: int | None = None,
+    frontend: str | None = None,
+    name: str | None = None,
+) -> Generated:
+    """Write a model's fixed-point weights and the core as files for a board.
+
+    Parameters
+    ----------
+    model : a model, or the path of its file
+    target : "c", "arduino", "micropython" or "pico"
+        A folder of C, an Arduino library, files for MicroPython, or a Pico's UF2.
+    output : the folder to write
+    rate : the board's sample rate in Hz; by default 10,000, or the converter's usual rate
+    frontend : the Pico's converter, for "pico" and "micropython"
+    name : the model's name in C, for "c" and "arduino"
+        It gives NAME.h and NAME_model(). Models of different names share one folder and one core.
+
+    Returns
+    -------
+    Generated : the model's id, the target, and the paths of the files
+    """
+    if target not in get_args(Target):
+        raise InputError(f"there is no target {target!r}; choose from {', '.join(get_args(Target))}")
+    loaded = model if isinstance(model, Model) else load_model(model)
+    if target in ("c", "arduino"):
+        if frontend is not None:
+            raise InputError(f"the {target} target has no converter drivers; leave out `frontend=`")
+        files = (c.generate if target == "c" else arduino.generate)(loaded, Path(output), rate, name)
+    else:
+        if name is not None:
+            raise InputError(f"the {target} target holds one model; `name=` is for c and arduino")
+        files = (pico.generate if target == "pico" else micropython.generate)(
+            loaded, Path(output), rate, frontend
+        )
+    return Generated(f"{model_id(loaded):08x}", target, files)
