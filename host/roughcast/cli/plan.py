@@ -1,3 +1,5 @@
+"""`roughcast plan`"""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,55 +14,78 @@ if TYPE_CHECKING:
     from roughcast.experiment.design import Factor
 
 FEW_RUNS = 20
+CENTRE_POINTS = 3
 
 
 def command(
-    sheet: Annotated[Path, typer.Argument(metavar="SHEET", help="The CSV file to create.")],
+    sheet: Annotated[Path, typer.Argument(metavar="SHEET", help="The CSV file to create, or to add to.")],
     factor: Annotated[
         list[str] | None,
-        typer.Option("--factor", "-f", metavar="NAME=LEVELS", help="As in depth_um=50,100,150. Repeat it."),
+        typer.Option(
+            "--factor",
+            "-f",
+            metavar="NAME=LEVELS",
+            help="As in depth_um=50,100,150, or a constant. Repeat it.",
+        ),
+    ] = None,
+    add: Annotated[bool, typer.Option("--add", help="Add the runs to an existing sheet.")] = False,
+    repeat: Annotated[
+        list[int] | None, typer.Option(metavar="RUN", help="Add this run of an existing sheet again.")
     ] = None,
     replicates: Annotated[int, typer.Option(min=1, metavar="N", help="Runs of each combination.")] = 1,
     centre_points: Annotated[
-        int,
-        typer.Option("--centre-points", "--center-points", min=0, metavar="N", help="Runs at the centre."),
-    ] = 3,
+        int | None,
+        typer.Option(
+            "--centre-points",
+            "--center-points",
+            min=0,
+            metavar="N",
+            help=f"Runs at the centre. [default: {CENTRE_POINTS}, or 0 when adding]",
+        ),
+    ] = None,
     traces: Annotated[int, typer.Option(min=1, max=20, metavar="N", help="Columns for measured Ra.")] = 1,
     microinches: Annotated[bool, typer.Option("--microinches", help="Ra will be typed in µin.")] = False,
     semicolons: Annotated[bool, typer.Option("--semicolons", help="Write 1,5;2 in place of 1.5,2.")] = False,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another seed gives another order.")] = 0,
     json: Json = False,
 ) -> None:
-    """Write a randomised run sheet for `record`."""
-    from roughcast.experiment.design import plan_runs, spell_level
-    from roughcast.experiment.sheet import check_is_new, create_sheet, recording_name
+    """Write a randomised run sheet for `record`, or add runs to one."""
+    from roughcast.experiment.design import spell_level
+    from roughcast.experiment.planning import add_runs, plan_sheet
+    from roughcast.experiment.sheet import check_is_new
 
-    check_is_new(sheet)
-    factors = [_factor(text) for text in factor] if factor else _ask_factors()
-    names = [item.name for item in factors]
-    runs = plan_runs(factors, replicates, centre_points, seed)
-    unit = "uin" if microinches else "um"
-    ra_columns = [f"Ra{trace + 1 if traces > 1 else ''}_{unit}" for trace in range(traces)]
-    create_sheet(sheet, names, runs, ra_columns, ";" if semicolons else ",")
+    factors = [_factor(text) for text in factor or ()]
+    adding = add or bool(repeat)
+    if adding:
+        if traces != 1 or microinches or semicolons:
+            raise InputError("--traces, --microinches and --semicolons are for a new sheet")
+        runs = add_runs(sheet, factors, repeat or (), replicates, centre_points or 0, seed)
+    else:
+        check_is_new(sheet)  # before any question is asked
+        centres = CENTRE_POINTS if centre_points is None else centre_points
+        layout = {"microinches": microinches, "semicolons": semicolons}
+        runs = plan_sheet(
+            sheet, factors or _ask_factors(), replicates, centres, seed, traces=traces, **layout
+        )
 
     if json:
-        for run, levels in enumerate(runs, 1):
-            parameters = dict(zip(names, levels, strict=True))
-            print_json({"run": run, "parameters": parameters, "recording": recording_name(sheet, run)})
+        for run in runs:
+            print_json({"run": run.number, "parameters": run.parameters, "recording": run.recording})
     else:
-        print_table(["run", *names], ([run, *map(spell_level, row)] for run, row in enumerate(runs, 1)))
-    note(f"Wrote {len(runs)} runs to {sheet}. Grind them in this order with `roughcast record PORT SHEET`.")
-    if len(runs) < FEW_RUNS:
+        rows = ([run.number, *map(spell_level, run.parameters.values())] for run in runs)
+        print_table(["run", *runs[0].parameters], rows)
+    written = f"{'Added' if adding else 'Wrote'} {len(runs)} run{'s' * (len(runs) > 1)} to {sheet}"
+    note(f"{written}. Cut them in this order with `roughcast record PORT SHEET`.")
+    if len(runs) < FEW_RUNS and not adding:
         note(f"Fewer than {FEW_RUNS} runs seldom make a useful model: consider more levels or --replicates.")
 
 
 def _factor(text: str) -> "Factor":
     from roughcast.experiment.design import parse_factor
-    from roughcast.learn.dataset.names import role_of
+    from roughcast.experiment.planning import check_factor_name
 
     factor = parse_factor(text)
-    if role := role_of(factor.name):
-        raise InputError(f"rename the factor {factor.name!r}: `train` would leave it out ({role.value})")
+    check_factor_name(factor.name)
     return factor
 
 

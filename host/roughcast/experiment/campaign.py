@@ -5,7 +5,7 @@ from pathlib import Path
 
 from roughcast.data.capture import Counts, save_capture
 from roughcast.experiment.design import Factor, plan_runs
-from roughcast.experiment.sheet import Cell, create_sheet, recording_name, set_cells
+from roughcast.experiment.sheet import Cell, create_sheet, edit_sheet, recording_name
 from roughcast.processes.machine_tool import Cycle
 from roughcast.processes.machines import machine_for
 from roughcast_codegen.tables.limits import DEFAULT_RATE
@@ -40,5 +40,5 @@ def write_campaign(
         results[run + 1] = {"Ra_um": round(part.measured_ra_um, 3), "note": "simulated", **history}
         if progress:
             progress(run / len(runs))
-    set_cells(sheet, sheet.read_bytes(), results)
+    edit_sheet(sheet, sheet.read_bytes(), results)
     return sheet

@@ -14,7 +14,7 @@ from roughcast_codegen.errors import InputError
 from roughcast_codegen.tables.limits import MAX_INPUTS, MAX_NAME_BYTES
 
 MAX_RUNS = 2000
-SHUFFLES = 5000
+SHUFFLES = 5000  # among which the order is chosen; more gain little, and take seconds
 
 Level = float | str
 
@@ -26,6 +26,7 @@ class Factor:
 
     @property
     def centre(self) -> Level:
+        """The median level, or a category's first."""
         numbers = [level for level in self.levels if isinstance(level, float)]
         if not numbers:
             return self.levels[0]
@@ -34,13 +35,17 @@ class Factor:
 
 
 def spell_level(level: Level) -> str:
+    """As a user would type it."""
     return level if isinstance(level, str) else f"{level:.12g}"
 
 
 def parse_factor(text: str) -> Factor:
-    """From `NAME=1,2,3`. Semicolons between the levels leave the comma free to be a decimal mark."""
+    """From `NAME=1,2,3`. A factor with one level is a constant.
+
+    Semicolons between the levels, or one after a constant, leave the comma free to be a decimal mark.
+    """
     name, _, listed = (part.strip() for part in text.partition("="))
-    words = [word.strip() for word in listed.split(";" if ";" in listed else ",")]
+    words = [word.strip() for word in listed.removesuffix(";").split(";" if ";" in listed else ",")]
     if not name or not all(words):
         raise InputError(f"factor {text!r}: write it as NAME=LEVEL,LEVEL,... as in depth_um=50,100,150")
     for word in (name, *words):
@@ -48,16 +53,15 @@ def parse_factor(text: str) -> Factor:
             raise InputError(f"factor {name!r}: {word!r} must be one line of at most {MAX_NAME_BYTES} bytes")
 
     units = {number.unit if (number := parse_number(word)) else "" for word in words}
-    if len(units) == 1 and all(units):  # grades such as 60K and 46H differ in what looks like a unit
+    # Grades such as 60K and 46H differ in what looks like a unit.
+    if len(words) > 1 and len(units) == 1 and all(units):
         raise InputError(f"factor {name!r}: put the unit in the name, as in 'depth (um)=50,100'")
     levels = tuple(_level(name, word) for word in words)
     texts = [level for level in levels if isinstance(level, str)]
     if 0 < len(texts) < len(levels):
         raise InputError(f"factor {name!r}: {texts[0]!r} is not a number, though other levels are")
     if len(set(levels)) < len(levels):
-        raise InputError(f"factor {name!r} has a level twice; to repeat runs, use --replicates")
-    if len(levels) < 2:
-        raise InputError(f"factor {name!r} needs at least two levels, separated by commas")
+        raise InputError(f"factor {name!r} has a level twice; to repeat runs, use `replicates=`")
     return Factor(name, levels)
 
 
@@ -79,7 +83,7 @@ def plan_runs(factors: Sequence[Factor], replicates: int, centres: int, seed: in
     random = np.random.default_rng(seed)
     settings = list(product(*(factor.levels for factor in factors)))
     effects = _effects(factors)
-    orders = (_level_order(effects, random, SHUFFLES // replicates) for _ in range(replicates))
+    orders = (_level_order(effects, random, max(SHUFFLES // replicates, 1)) for _ in range(replicates))
     runs = [settings[index] for order in orders for index in order]
     centre = tuple(factor.centre for factor in factors)
     for place in np.linspace(0, len(runs), centres).round()[::-1]:

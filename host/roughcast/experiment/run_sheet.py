@@ -6,7 +6,7 @@ over it. The sheet is read afresh for each run, and gets from the recordings wha
 
 import zipfile
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 from roughcast.data.capture import SUFFIX, Counts, Notes, read_header, save_capture
 from roughcast.data.tables import Table, read_table
 from roughcast.data.units import MICROMETRES, split_unit, unit_key
-from roughcast.experiment.sheet import Cell, recording_name, set_cells
+from roughcast.experiment.sheet import OWN_COLUMNS, Cell, edit_sheet, recording_name
 from roughcast.learn.dataset.names import ra_kind, role_of
 from roughcast_codegen.errors import InputError
 
@@ -25,8 +25,8 @@ class Run:
     line: int  # in the file
     parameters: dict[str, Cell]
     recording: str  # relative to the sheet
-    measured: bool  # an Ra has been typed
-    notes: Notes | None  # of its recording; None until there is one
+    measured: bool = False  # an Ra has been typed
+    notes: Notes | None = None  # of its recording; None until there is one
 
 
 class RunSheet:
@@ -53,10 +53,12 @@ class RunSheet:
         if not self._factors:
             raise InputError(f"{self.path} has no column of settings: make a run sheet with `roughcast plan`")
         self.runs = self._read_runs(table)
+        self.table, self.content = table, seen
         cells = {run.line: lacking for run in self.runs if (lacking := _lacking(table, run))}
-        self.unwritten = bool(cells) and not set_cells(self.path, seen, cells)
+        self.unwritten = bool(cells) and not edit_sheet(self.path, seen, cells)
         if cells and not self.unwritten:
-            self.runs = self._read_runs(read_table(self.path))
+            self.content, self.table = self.path.read_bytes(), read_table(self.path)
+            self.runs = self._read_runs(self.table)
 
     @property
     def latest(self) -> Notes:
@@ -113,7 +115,17 @@ class RunSheet:
 
 def _is_factor(table: Table, name: str) -> bool:
     """A column that is filled in for few rows is something that the user notes down, not a setting."""
-    return role_of(name) is None and (table.text[name] != "").mean() > 0.5
+    return (role_of(name) is None or name in _planned_factors(table)) and (
+        table.text[name] != ""
+    ).mean() > 0.5
+
+
+def _planned_factors(table: Table) -> list[str]:
+    """In a sheet from `plan`, the columns between `run` and the first Ra."""
+    columns = list(table.frame.columns)
+    if columns[0] != "run" or not {"order", "since_dressing", "recording"} <= set(columns):
+        return []
+    return list(takewhile(lambda name: not ra_kind(name) and name not in OWN_COLUMNS, columns[1:]))
 
 
 def _plain(value: Any) -> Cell:

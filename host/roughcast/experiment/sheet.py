@@ -7,6 +7,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from roughcast.data.capture import SUFFIX
 from roughcast.data.cells import as_text, decimal_marks, only, parse_number
@@ -19,9 +20,18 @@ from roughcast_codegen.files import write_atomically
 
 Cell = float | str
 BYTE_ORDER_MARK = "\ufeff"
+COLUMNS_AFTER_RA = ("note", "order", "since_dressing", "recording")
+OWN_COLUMNS = ("run", *COLUMNS_AFTER_RA, "span", "zero")  # a user may add the last two, for `train`
+
+
+class CopyOf(NamedTuple):
+    """A cell that is to hold just what its column has on another line."""
+
+    line: int
 
 
 def recordings_folder(sheet: Path) -> str:
+    """The name of the folder beside the sheet that holds its recordings."""
     return f"{sheet.stem}-recordings"
 
 
@@ -34,9 +44,10 @@ def check_is_new(path: Path) -> None:
     """A new sheet never replaces an earlier one, nor adopts its recordings."""
     if path.suffix.lower() != ".csv":
         raise InputError(f"{path}: a run sheet is a CSV file, so end its name with .csv")
-    for earlier in (path, path.with_name(recordings_folder(path))):
-        if earlier.exists():
-            raise InputError(f"{earlier} exists already: give the new sheet another name")
+    if path.exists():
+        raise InputError(f"{path} exists already: give the new sheet another name, or `add=True` to add runs")
+    if (folder := path.with_name(recordings_folder(path))).exists():
+        raise InputError(f"{folder} exists already: give the new sheet another name")
 
 
 def create_sheet(
@@ -46,9 +57,13 @@ def create_sheet(
     ra_columns: Sequence[str] = ("Ra_um",),
     separator: str = ",",
 ) -> None:
+    """Write a new sheet. Each of `runs` has a level for each of `factors`.
+
+    `train` knows such a sheet by its columns, and takes all between `run` and the first Ra as settings.
+    """
     check_is_new(path)
-    rows: list[list[Cell]] = [["run", *factors, *ra_columns, "note", "order", "since_dressing", "recording"]]
-    blanks = [""] * (len(ra_columns) + 3)
+    rows: list[list[Cell]] = [["run", *factors, *ra_columns, *COLUMNS_AFTER_RA]]
+    blanks = [""] * (len(ra_columns) + len(COLUMNS_AFTER_RA) - 1)
     rows += [[run, *levels, *blanks, recording_name(path, run)] for run, levels in enumerate(runs, 1)]
     mark = "," if separator == ";" else "."
     text = _join([[_spell(cell, mark) for cell in row] for row in rows], separator, "\n")
@@ -60,10 +75,16 @@ def is_open_in_spreadsheet(path: Path) -> bool:
     return any(path.with_name(lock).exists() for lock in (f".~lock.{path.name}#", f"~${path.name}"))
 
 
-def set_cells(path: Path, seen: bytes, cells: Mapping[int, Mapping[str, Cell]]) -> bool:
-    """Set `cells`, by line and column, in a sheet whose content was `seen`. All else stays as it was typed.
+def edit_sheet(
+    path: Path,
+    seen: bytes,
+    cells: Mapping[int, Mapping[str, Cell]],
+    new_rows: Sequence[Mapping[str, Cell | CopyOf]] = (),
+) -> bool:
+    """Set `cells`, by line and column, and add `new_rows`, in a sheet whose content was `seen`.
 
-    Returns False, and changes nothing, if the user has the sheet open or has saved it since.
+    All else stays as it was typed. Returns False, and changes nothing, if the user has the sheet open or
+    has saved it since.
     """
     text = seen.decode("utf-8-sig")
     lines = list(io.StringIO(text, newline=""))
@@ -78,13 +99,20 @@ def set_cells(path: Path, seen: bytes, cells: Mapping[int, Mapping[str, Cell]]) 
     for row in reader:
         rows[start], start = row, reader.line_num + 1
     names = list(layout.names)
-    for line, changes in cells.items():
+    added = dict(enumerate(new_rows, start))
+    rows |= {line: [] for line in added}
+    for line, changes in {**cells, **added}.items():
         for column, value in changes.items():
             if not matches(column, names, layout.aliases):
                 _put(rows[layout.header[0].line], len(names), column)
                 names.append(column)
-            _put(rows[line], names.index(matches(column, names, layout.aliases)[0]), _spell(value, mark))
-    for line, _ in filled[layout.start :]:
+            index = names.index(matches(column, names, layout.aliases)[0])
+            _put(
+                rows[line],
+                index,
+                rows[value.line][index] if isinstance(value, CopyOf) else _spell(value, mark),
+            )
+    for line in (*(row.line for row in filled[layout.start :]), *added):
         rows[line] += [""] * (len(names) - len(rows[line]))
 
     prefix = BYTE_ORDER_MARK if seen.startswith(BYTE_ORDER_MARK.encode()) else ""

@@ -70,7 +70,8 @@ def test_an_earlier_campaign_is_left_alone(cli, tmp_path, earlier):
     [
         ([], "--factor"),
         (["depth"], "NAME=LEVEL"),
-        (["depth=5"], "two levels"),
+        (["Order=1,2"], "rename"),
+        (["normal_mean=1,2"], "rename"),
         (["depth=5,5.0"], "twice"),
         (["depth=5,1O"], "'1O' is not a number"),
         (["depth=5um,10um"], "unit"),
@@ -85,3 +86,70 @@ def test_bad_factors_are_refused(cli, tmp_path, factors, cause):
     options = [word for factor in factors for word in ("-f", factor)]
     assert cause in cli("plan", tmp_path / "runs.csv", *options).refusal
     assert not list(tmp_path.iterdir())
+
+
+def test_a_constant_and_any_name_can_be_a_factor(cli, board, tmp_path):
+    sheet = tmp_path / "runs.csv"
+    factors = ["-f", "position=1,2", "-f", "batch=A,B", "-f", "wheel=A60", "-f", "nose=0,4;"]
+    planned = [row["parameters"] for row in cli("plan", sheet, *factors, "--json").rows]
+    assert len(planned) == 7 and {(run["wheel"], run["nose"]) for run in planned} == {("A60", 0.4)}
+    outcome = cli("record", board.port, sheet, "--count", 1, "--json")
+    assert outcome.rows[0]["parameters"] == planned[0] and "ignores position, batch" in outcome.err
+
+
+TYPED = (
+    "\ufeffrun;feed;load (kgf);tool;Ra (µin);note;order;since_dressing;recording;mine\r\n"
+    '1;0,1;2,5;\'-A;31,5;"rau; ""sehr""\r\nrau";;;runs-recordings/run-001.npz;=B2*2\r\n'
+    "2;0,2;2,5;'-A;;;;;runs-recordings/run-002.npz;\r\n"
+)
+
+
+@pytest.fixture
+def typed(tmp_path):
+    (tmp_path / "runs.csv").write_bytes(TYPED.encode())
+    return tmp_path / "runs.csv"
+
+
+def test_added_runs_leave_every_cell_and_adopt_no_recording(cli, typed):
+    (typed.parent / "runs-recordings").mkdir()
+    (typed.parent / "runs-recordings/run-003.npz").write_text("of a row that was deleted")
+    [repeated] = cli("plan", typed, "--repeat", 2, "--json").rows
+    [new] = cli("plan", typed, "--add", "-f", "Feed=0.15", "--json").rows
+    assert (repeated["run"], new["run"], new["parameters"]["feed"]) == (4, 5, 0.15)
+    assert typed.read_bytes().decode() == TYPED + (
+        "4;0,2;2,5;'-A;;;;;runs-recordings/run-004.npz;\r\n5;0,15;2,5;'-A;;;;;runs-recordings/run-005.npz;\r\n"
+    )
+
+
+def test_record_goes_on_with_the_added_runs(cli, board, tmp_path):
+    sheet = tmp_path / "runs.csv"
+    sheet.write_text("work_speed_mm_min,depth_um,Ra\n500,50,\n500,150,")
+    cli("record", board.port, sheet)
+    measured = list(read_table(sheet).text["Ra"])
+    assert cli("plan", sheet, "--repeat", 1, "-f", "depth_um=80,90").status == 0
+    rows = cli("record", board.port, sheet, "--json").rows
+    assert [row["run"] for row in rows] == [3, 4, 5] and rows[0]["parameters"]["depth_um"] == 50
+    assert list(read_table(sheet).text["Ra"])[:2] == measured
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--add"], "--repeat"),
+        (["--repeat", 7], "no run 7"),
+        (["--repeat", 1, "--replicates", 10**12], "limit"),
+        (["--add", "-f", "speed=1,2"], "no factor 'speed'"),
+        (["--add", "-f", "tool=B"], "'feed' too"),
+        (["--add", "-f", "feed=fast"], "is a number"),
+        (["--add", "-f", "feed=1", "--traces", 3], "new sheet"),
+    ],
+)
+def test_bad_additions_change_nothing(cli, typed, options, cause):
+    assert cause in cli("plan", typed, *options).refusal
+    assert typed.read_bytes().decode() == TYPED
+
+
+def test_nothing_is_added_to_a_sheet_that_is_open(cli, typed):
+    typed.with_name("~$runs.csv").touch()
+    assert "close it" in cli("plan", typed, "--repeat", 1).refusal
+    assert typed.read_bytes().decode() == TYPED
