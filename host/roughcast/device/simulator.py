@@ -20,8 +20,9 @@ from roughcast.processes.grinder import PLUNGE, RECIPROCATING, Grinder
 from roughcast.processes.machine_tool import Cycle, MachineTool
 from roughcast.processes.machines import amplifier_range, machine_for, suggested_process
 from roughcast.processes.sensor import checked_faults
+from roughcast_codegen.chain import check_rate
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.image import build_image, check_deployable, check_rate
+from roughcast_codegen.image import build_image, check_deployable
 from roughcast_codegen.model import Model
 from roughcast_codegen.model_file import load_model
 from roughcast_codegen.tables.features import AXES
