@@ -4,6 +4,7 @@
 typedef struct {
     rc_gauge gauge;
     uint32_t channels;
+    uint32_t now_us;
     uint32_t fed; /* frames of the present buffer that the gauge has taken */
 } mp_gauge;
 
@@ -46,7 +47,21 @@ uint32_t mp_lost(mp_gauge *state, uint32_t frames) {
 }
 
 void mp_dressed(mp_gauge *state) {
-    state->gauge.since_dressing = 0;
+    rc_gauge_dressed(&state->gauge, 0);
+}
+
+void mp_new_wheel(mp_gauge *state) {
+    rc_gauge_new_wheel(&state->gauge);
+}
+
+uint32_t mp_measured(mp_gauge *state, const rc_reading *reading, int32_t ra) {
+    return rc_gauge_measured(&state->gauge, reading, ra);
+}
+
+/* MicroPython's own clock wraps before 2^32, so Python gives the time since the last call. */
+void mp_clock(mp_gauge *state, uint32_t elapsed_us) {
+    state->now_us += elapsed_us;
+    rc_gauge_clock(&state->gauge, state->now_us);
 }
 
 uint32_t mp_set_job(mp_gauge *state, const rc_job *job) {

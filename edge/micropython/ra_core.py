@@ -5,7 +5,7 @@ from binascii import crc32
 
 import micropython
 
-VERSION = 1
+VERSION = 2
 
 
 # MicroPython hands an assembler function each integer as it is, and each buffer as its address.

@@ -11,6 +11,7 @@ It needs ra_gauge.bin (the core and the weights), ra_core.py and ra_model.py bes
 """
 
 import struct
+import time
 from array import array
 
 import ra_model
@@ -27,6 +28,7 @@ if _facts["model"] != ra_model.MODEL:
 
 RATE = _facts["rate"]  # frames a second
 _NO_RA = -1
+_CHECKABLE_PASSES = 8  # each takes about 400 bytes of heap
 _BUFFER_TYPES = (array, memoryview)
 _PARAMETERS = {item.name: index for index, item in enumerate(ra_model.INPUTS) if not item.feature}
 
@@ -101,7 +103,10 @@ class Gauge:
         calibration = _calibration(axes, self.channels)
         self._state = bytearray(_core.run("size"))
         self._feed = _core.find("feed")
+        self._clock = _core.find("clock")
+        self._clock_us = time.ticks_us()
         self._settings: dict = {}
+        self._recent: dict = {}  # final readings by pass number, for `measured`
         _core.run("init", self._state, _core.find("image"), calibration.bytes)
 
     def set(self, settings: dict) -> None:
@@ -151,6 +156,28 @@ class Gauge:
         """Say that the wheel was dressed or the tool changed."""
         _core.run("dressed", self._state)
 
+    def new_wheel(self) -> None:
+        """Say that the wheel, the insert or the lot is new, so that the checks so far no longer hold."""
+        _core.run("new_wheel", self._state)
+
+    def measured(self, number: int, ra_um: float | None) -> bool:
+        """A profilometer's value for a recent pass; None takes it back. False if the model disagrees."""
+        if number not in self._recent:
+            raise ValueError("only the last %d passes can be checked" % _CHECKABLE_PASSES)
+        if ra_um is not None and not ra_um > 0:
+            raise ValueError("a measured value must be above 0")
+        ra = _NO_RA if ra_um is None else ra_model.to_fixed(ra_um, _facts["ra_decimals"])
+        outcome = _facts["check_outcomes"][_core.run("measured", self._state, self._recent[number].bytes, ra)]
+        if outcome not in ("agrees", "disagrees", "taken_back"):
+            raise ValueError("the check was refused: " + outcome.replace("_", " "))
+        return outcome != "disagrees"
+
+    def clock(self) -> None:
+        """Call it when all the samples so far are fed. If they do not come at RATE, there is no Ra."""
+        now_us = time.ticks_us()
+        call(self._state, time.ticks_diff(now_us, self._clock_us), 0, self._clock)
+        self._clock_us = now_us
+
     def current(self) -> dict | None:
         """The last final reading, until contact, a gate or a fault makes it stale."""
         return self._reading() if _core.run("is_current", self._state) else None
@@ -159,6 +186,10 @@ class Gauge:
         reading = _Struct("rc_reading")
         _core.run("reading", self._state, reading.bytes)
         flags = ra_model.flag_names(reading.get("estimate.flags"))
+        if "provisional" not in flags:
+            self._recent[reading.get("number")] = reading
+            self._recent.pop(reading.get("number") - _CHECKABLE_PASSES, None)
+        parts_left = reading.get("parts_left")
         parameters = {}
         for name, index in _PARAMETERS.items():
             if reading.get("job.known") >> index & 1:
@@ -184,4 +215,7 @@ class Gauge:
             "since_dressing": reading.get("since_dressing"),
             "ra_min_um": reading.micrometres("job.ra_min"),
             "ra_max_um": reading.micrometres("job.ra_max"),
+            "quantity": ra_model.QUANTITY,
+            "correction": round(reading.get("correction") / 2 ** _facts["ratio_bits"], 4),
+            "parts_left": parts_left if parts_left >= 0 else None,
         }

@@ -1,8 +1,10 @@
+import re
 import subprocess
 from dataclasses import replace
 
 import pytest
 
+import roughcast
 from roughcast.core.features import Calibration
 from roughcast.core.gauge import Gauge
 from roughcast.data.job_values import job_of
@@ -11,6 +13,8 @@ from roughcast_codegen.model_file import save_model
 from roughcast_codegen.tables.features import FEATURE_INDEX
 from support import program
 from support.models import category, feature, parameter, random_model
+
+pytestmark = pytest.mark.slow
 
 STRICT = ("-Wall", "-Wextra", "-Werror", "-pedantic")
 AWKWARD = ("Schnitttiefe a_p (µm)", "进给", '*/ "; #error ??/', "schnitttiefe-a/p m\n\u202e\\")
@@ -73,7 +77,100 @@ def test_what_a_board_cannot_do_is_refused(cli, tmp_path):
     measured = save_model(random_model([replace(power, kind="signal")]), tmp_path / "a.json")
     assert "'spindle power'" in cli("generate", measured, "--target", "c", "-o", tmp_path / "c").refusal
     model = save_model(MODEL, tmp_path / "b.json")
-    assert (
-        "not 12345" in cli("generate", model, "--target", "c", "-o", tmp_path / "c", "--rate", 12345).refusal
-    )
+    assert "123456" in cli("generate", model, "--target", "c", "-o", tmp_path / "c", "--rate", 123456).refusal
     assert not (tmp_path / "c").exists()
+
+
+OTHER = random_model([parameter("feed"), feature("normal_mean")], seed=1)
+TWO_MODELS = """
+#include <stdio.h>
+#include "rough.h"
+#include "finish.h"
+int main(void) {
+    printf("%08x %08x %d %d", rough_model()->id, finish_model()->id, ROUGH_RATE, FINISH_RATE);
+    return FINISH_INPUT_FEED;
+}
+"""
+
+
+def build_with_cmake(folder, script):
+    header = "cmake_minimum_required(VERSION 3.13)\nproject(firmware C)\n"
+    (folder / "CMakeLists.txt").write_text(header + script)
+    run(program("cmake"), "-S", folder, "-B", folder / "build")
+    run("cmake", "--build", folder / "build")
+    return run(folder / "build" / "firmware")
+
+
+@pytest.fixture
+def two_models(tmp_path):
+    """Generates them into these folders, and gives what a firmware with both should print."""
+
+    def generate(first, second):
+        (tmp_path / "main.c").write_text(TWO_MODELS)
+        rough = roughcast.generate(MODEL, "c", tmp_path / first, name="rough")
+        finish = roughcast.generate(OTHER, "c", tmp_path / second, name="finish", rate=8000)
+        return f"{rough.model} {finish.model} 10000 8000"
+
+    return generate
+
+
+@pytest.mark.parametrize("folders", [("a", "a"), ("a", "b")], ids=["one folder", "two folders"])
+def test_two_models_share_one_firmware_and_one_core(tmp_path, two_models, folders):
+    expected = two_models(*folders)
+    script = "".join(f"add_subdirectory({folder})\n" for folder in dict.fromkeys(folders))
+    script += "add_executable(firmware main.c)\ntarget_link_libraries(firmware PRIVATE roughcast)\n"
+    assert build_with_cmake(tmp_path, script) == expected
+    assert len(list(tmp_path.rglob("rc_gauge.c.o"))) == 1
+
+
+# No registry has either SDK. These follow the rules by which each takes in a folder.
+ESP_IDF = """
+function(idf_component_register)
+    cmake_parse_arguments(ARG "" "" "SRCS;INCLUDE_DIRS" ${ARGN})
+    add_library(part STATIC ${ARG_SRCS})
+    target_include_directories(part PUBLIC ${ARG_INCLUDE_DIRS})
+endfunction()
+set(COMPONENT_DIR ${CMAKE_CURRENT_SOURCE_DIR}/a)
+"""
+ZEPHYR = """
+macro(zephyr_library)
+    add_library(part STATIC)
+endmacro()
+function(zephyr_library_sources)
+    target_sources(part PRIVATE ${ARGN})
+endfunction()
+function(zephyr_include_directories)
+    target_include_directories(part PUBLIC ${ARGN})
+endfunction()
+set(ZEPHYR_CURRENT_MODULE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/a)
+"""
+
+
+@pytest.mark.parametrize("sdk", [ESP_IDF, ZEPHYR], ids=["ESP-IDF", "Zephyr"])
+def test_the_folder_registers_with_an_sdk(tmp_path, two_models, sdk):
+    expected = two_models("a", "a")
+    script = "add_subdirectory(a)\nadd_executable(firmware main.c)\ntarget_link_libraries(firmware part)\n"
+    assert build_with_cmake(tmp_path, sdk + script) == expected
+    assert (tmp_path / "a" / "zephyr" / "module.yml").read_text().endswith("build:\n  cmake: .\n")
+
+
+@pytest.mark.parametrize("name", ["", "2nd", "a-b", "../x", "größe", "string", "rc_gauge", "x" * 41])
+def test_a_name_that_c_cannot_take_is_refused(cli, tmp_path, name):
+    model = save_model(OTHER, tmp_path / "model.json")
+    assert repr(name) in cli("generate", model, "--target", "c", "-o", tmp_path / "c", "--name", name).refusal
+    assert not (tmp_path / "c").exists()
+
+
+@pytest.mark.parametrize("other_id", ["", "#define RC_CORE_ID 1u"], ids=["release 0.1", "a later one"])
+def test_a_model_does_not_compile_beside_another_releases_core(folder, other_id):
+    tables = folder / "core" / "rc_tables.h"
+    tables.write_text(re.sub("#define RC_CORE_ID .*", other_id, tables.read_text()))
+    done = subprocess.run([program("gcc"), "-c", "roughcast_model.c"], cwd=folder, capture_output=True)
+    assert done.returncode != 0 and b"comes from another release" in done.stderr
+
+
+def test_generating_again_clears_away_an_older_releases_core(folder):
+    for name in ("rc_meter.c", "rc_options.h", "my_driver.c"):
+        (folder / "core" / name).touch()
+    files = roughcast.generate(MODEL, "c", folder).files
+    assert set((folder / "core").iterdir()) - set(files) == {folder / "core" / "my_driver.c"}

@@ -6,6 +6,7 @@ from pathlib import Path
 from roughcast_codegen.frontend import needed_axes
 from roughcast_codegen.model import Model
 from roughcast_codegen.tables.features import AXES
+from roughcast_codegen.tables.flags import VERDICTS
 from roughcast_codegen.targets import c_sources
 from roughcast_codegen.templating import render
 
@@ -18,5 +19,6 @@ def generate(model: Model, directory: Path, rate: int | None = None, name: str |
     values["models"] = c_sources.model_names(directory / "src", values["name"])
     values["version"] = version("roughcast")
     values["all_axes"], values["axes"] = AXES, needed_axes(model)
+    values["verdicts"] = VERDICTS
     extras = {directory / path: render(f"arduino/{Path(path).name}.j2", **values) for path in EXTRAS}
     return c_sources.write_sources(directory / "src", values, extras)

@@ -9,18 +9,17 @@ from typing import Any
 
 from roughcast_codegen.files import write_atomically
 from roughcast_codegen.frontend import choose_frontend
-from roughcast_codegen.image import OpenImage, build_image, check_deployable
+from roughcast_codegen.image import build_image, check_deployable
 from roughcast_codegen.marks import MARK, refuse_to_replace_users_files
 from roughcast_codegen.model import Model
 from roughcast_codegen.model_file import model_id
 from roughcast_codegen.native import BUILT, ffi, lib
+from roughcast_codegen.plain_python import plain_python
 from roughcast_codegen.tables import flags, limits, storage
 from roughcast_codegen.tables.features import FEATURES
 from roughcast_codegen.tables.frontends import BY_NAME, DEFAULT_FRONTEND, FRONTENDS, Frontend
-from roughcast_codegen.templating import render
-from roughcast_codegen.weights import quantise_weights
 
-VERSION = 1  # of the .bin files and their functions; ra_core.py refuses any other
+VERSION = 2  # of the .bin files and their functions; ra_core.py refuses any other
 BOARD_FILE = "ra_board.bin"
 MODEL_FILE = "ra_board_model.bin"
 SETTINGS_FILE = "ra_board_settings.bin"
@@ -59,9 +58,13 @@ def _fields(layout: Any, prefix: str = "", start: int = 0) -> Iterator[tuple[str
             )
 
 
+def _names(enum: str, prefix: str) -> list[str]:
+    """The members of a C enum, in the order of their values."""
+    return [name.removeprefix(prefix).lower() for _, name in sorted(ffi.typeof(enum).elements.items())]
+
+
 def _gauge_facts(model: Model, rate: int) -> dict[str, Any]:
     layouts = map(ffi.typeof, ("rc_calibration", "rc_job", "rc_reading"))
-    controls = sorted(ffi.typeof("rc_control").elements.items())
     return {
         "model": f"{model_id(model):08x}",
         "rate": rate,
@@ -69,23 +72,12 @@ def _gauge_facts(model: Model, rate: int) -> dict[str, Any]:
         "ra_decimals": limits.RA_DECIMALS,
         "scale_decimals": limits.SCALE_DECIMALS,
         "features": [(feature.name, feature.decimals) for feature in FEATURES],
+        "ratio_bits": lib.RC_RATIO_BITS,
+        "check_outcomes": _names("rc_check_outcome", "RC_CHECK_"),
         "verdicts": flags.VERDICTS,
-        "controls": [name.removeprefix("RC_CONTROL_").lower() for _, name in controls],
+        "controls": _names("rc_control", "RC_CONTROL_"),
         "structs": {layout.cname: (ffi.sizeof(layout), dict(_fields(layout))) for layout in layouts},
     }
-
-
-def plain_python(model: Model) -> str:
-    """The source of ra_model.py."""
-    image, weights = OpenImage(build_image(model)), quantise_weights(model)
-    groups = (
-        ("HIDDEN", "a row for each sigmoid unit, over the columns", weights.hidden),
-        ("OUTPUT", "over the columns and then the hidden units", weights.output),
-        ("NOVELTY", "whitens the columns: row i, the first i + 1", weights.novelty),
-    )
-    inputs = [(item, lib.rc_image_input(image.pointer, index)) for index, item in enumerate(model.inputs)]
-    values = {"mark": MARK, "model": model, "image": image.pointer, "inputs": inputs, "groups": groups}
-    return render("micropython/ra_model.py.j2", lib=lib, flags=flags, limits=limits, **values)
 
 
 def firmware(frontend: Frontend, rate: int) -> dict[str, bytes]:

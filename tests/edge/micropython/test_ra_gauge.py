@@ -16,7 +16,7 @@ MODEL = random_model(
     [parameter("depth", 5, 30), category("wheel", "A", "B"), *(feature(f.name) for f in FEATURES)]
 )
 SETTINGS = {"depth": 12.5, "wheel": "B", "ra_max": 2.5}
-HOST_ONLY = {"part", "lot", "recipe", "calibration", "quantity", "correction", "parts_left"}
+HOST_ONLY = {"part", "lot", "recipe", "calibration"}
 pytestmark = pytest.mark.slow
 
 
@@ -92,6 +92,41 @@ def test_a_port_without_the_assembler_is_told_why(tmp_path):
     assert "needs an ARM port" in run_script(tmp_path, script, arm=False)[0]
 
 
+def test_a_check_corrects_the_next_reading_and_can_be_taken_back(bench):
+    script = """
+readings = play()
+first = next(reading for reading in readings if reading["final"])
+refusal(gauge.measured, 2, 1.0)
+print(json.dumps([gauge.measured(1, 20 * first["ra_um"]), gauge.measured(1, None)]))
+print(json.dumps(gauge.measured(1, 1.1 * first["ra_um"])))
+print(list(readings)[-1]["correction"])
+"""
+    refusal, contradicted_then_taken_back, agrees, correction = bench[0](script)
+    assert "can be checked" in refusal
+    assert (contradicted_then_taken_back, agrees) == ([False, True], True)
+    assert 1 < correction < 1.1
+
+
+@pytest.mark.parametrize(("true_rate", "withheld"), [(RATE, False), (0.75 * RATE, True)])
+def test_samples_at_the_wrong_rate_give_no_ra(bench, true_rate, withheld):
+    script = f"""
+class Clock:
+    now = 0
+    ticks_us = staticmethod(lambda: Clock.now % 2**20)
+    ticks_diff = staticmethod(lambda new, old: (new - old) % 2**20)
+ra_gauge.time, feed = Clock, gauge.feed
+def timed_feed(samples):
+    readings = feed(samples)
+    Clock.now += round(1e6 * len(samples) / 3 / {true_rate})
+    gauge.clock()
+    return readings
+gauge.feed = timed_feed
+print(json.dumps(list(play())[-1]))
+"""
+    [reading] = bench[0](script)
+    assert ("wrong_rate" in reading["flags"], reading["ra_um"] is None) == (withheld, withheld)
+
+
 def test_a_break_in_the_stream_withholds_ra_and_ends_the_current_reading(bench):
     run, expected = bench
     middle = int((expected[-1]["start_s"] + expected[-1]["end_s"]) / 2 * RATE / 250)
@@ -140,7 +175,7 @@ def test_mistakes_are_refused_and_change_nothing(bench):
         ("ra_gauge.bin", lambda content: content[:-900], "is damaged"),
         (
             "ra_gauge.bin",
-            lambda content: content.replace(b'"version": 1', b'"version": 2'),
+            lambda content: content.replace(b'"version": 2', b'"version": 1'),
             "another release",
         ),
         ("ra_model.py", lambda content: content.replace(b'MODEL = "', b'MODEL = "x'), "different models"),
