@@ -13,5 +13,5 @@ MAX_SAMPLES = 1_000_000_000  # of one channel: 27 hours at 10 kHz
 MAX_LOADED_BYTES = 2_000_000_000  # of a WAV file, or a MATLAB struct before version 7.3, which are read whole
 MAX_PACKING = 200  # unpacked size over packed size; sensor data rarely reaches 10
 PACKING_CHECKED_FROM_BYTES = 10_000_000
-MIN_RATE = 200  # twice the lowest cutoff
+MIN_RATE = 50  # Hz: twice the lowest cutoff that is chosen
 MAX_RATE = 10_000_000

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 _ROUNDING_HZ = 0.05  # so that 15.6 means the band that starts at 15.625
 
 Cutoff = Annotated[
-    float | None, typer.Option(metavar="HZ", help="The low-pass filter's cutoff. [default: 500]")
+    float | None,
+    typer.Option(metavar="HZ", help="The low-pass filter's cutoff. [default: 500, or what the rate allows]"),
 ]
 Band = Annotated[
     float | None,

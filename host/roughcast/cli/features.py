@@ -1,22 +1,31 @@
 """`roughcast features`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from roughcast.cli.chain_options import Band, Cutoff, PartGap, Strokes, make_chain
+from roughcast.cli.chain_options import Band, Cutoff, PartGap, Strokes
 from roughcast.cli.options import Axial, Json, Normal, Rate, Scale, Span, Tangential
 from roughcast.cli.output import note, print_json, print_table, progress
-from roughcast_codegen.tables.features import FEATURES
 from roughcast_codegen.tables.flags import FLAGS
 
 if TYPE_CHECKING:
-    from roughcast.core.features import Pass
+    from roughcast.api.features import FeatureOptions
+    from roughcast.data.measurement import Measurement
 
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
 Zero = Annotated[
     str | None,
     typer.Option(metavar="FROM:TO|N", help="For a cropped recording: a stretch of air, or the force in air."),
+]
+Plot = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="Draw each recording with its zero, steady part and flags: .png, .svg, .pdf or .html.",
+    ),
 ]
 
 
@@ -24,7 +33,8 @@ def command(
     recordings: Annotated[
         list[Path],
         typer.Argument(
-            metavar="RECORDING...", help="CSV or text, DynoWare, .lvm, TDMS, .mat, NumPy or a capture."
+            metavar="RECORDING...",
+            help="CSV or text, DynoWare, .lvm, a workbook, TDMS, .mat, NumPy, WAV or a capture.",
         ),
     ],
     normal: Normal = None,
@@ -32,71 +42,65 @@ def command(
     axial: Axial = None,
     rate: Rate = None,
     scale: Scale = None,
+    sheet: Sheet = None,
     span: Span = None,
     zero: Zero = None,
     cutoff: Cutoff = None,
     band: Band = None,
     strokes: Strokes = None,
     part_gap: PartGap = None,
+    plot: Plot = None,
     json: Json = False,
 ) -> None:
     """Find the passes in force recordings and print their features."""
-    from roughcast.data.passes import find_passes, parse_span
-    from roughcast.data.recordings import Roles, open_recording
+    from roughcast.api.features import FeatureOptions, plotted
 
-    chain, stretch = make_chain(cutoff, band, strokes, part_gap), None if span is None else parse_span(span)
-    measured: list[tuple[Path, int, Pass]] = []
+    options = FeatureOptions(
+        normal, tangential, axial, rate, scale, sheet, span, zero, cutoff, band, strokes, part_gap
+    )
+    measurements = _with_progress(options, recordings)
+    to_print: list[dict[str, Any]] = []
     try:
-        for path in recordings:
-            with progress(f"Reading {path.name}") as advance:
-                recording = open_recording(path, Roles(normal, tangential, axial), rate, scale, advance)
-            with progress(f"Measuring {path.name}") as advance:
-                passes = find_passes(recording, chain, stretch, zero, advance)
-            if not passes:
-                note(f"{path}: no pass found; if it is all cut, give --span 0:{recording.seconds:g}")
-            for number, found in enumerate(passes, 1):
+        for measurement in plotted(measurements, plot, recordings) if plot else measurements:
+            for summary in measurement.summaries():
                 if json:
-                    print_json(_as_json(path, number, found))
+                    print_json(summary)
                 else:
-                    measured.append((path, number, found))
+                    to_print.append(summary)
     finally:  # a bad file does not cost the results before it
-        if measured:
-            _print_passes(measured, with_names=len(recordings) > 1)
+        if to_print:
+            _print_passes(to_print, with_names=len(recordings) > 1)
+    if plot:
+        note(f"Wrote the plot to {plot}")
 
 
-def _as_json(path: Path, number: int, found: "Pass") -> dict[str, object]:
-    return {
-        "recording": str(path),
-        "pass": number,
-        "start_s": found.start_s,
-        "end_s": found.end_s,
-        "features": found.features,
-        "noise_n": found.noise_n,
-        "flags": list(found.flags),
-    }
+def _with_progress(options: "FeatureOptions", paths: list[Path]) -> Iterator["Measurement"]:
+    for path in paths:
+        with progress(f"Measuring {path.name}") as advance:
+            measurement = options.measure(path, advance)
+        yield measurement
 
 
-def _print_passes(measured: list[tuple[Path, int, "Pass"]], with_names: bool) -> None:
-    names = [
-        feature.name for feature in FEATURES if any(feature.name in found.features for *_, found in measured)
-    ]
-    rows = [["recording", "pass", "start_s", "end_s", *names, "flags"]]
-    for path, number, found in measured:
-        values = (
-            f"{found.features[name]:#.4g}".rstrip(".") if name in found.features else "-" for name in names
-        )
-        rows.append(
-            [
-                str(path),
-                str(number),
-                f"{found.start_s:.2f}",
-                f"{found.end_s:.2f}",
-                *values,
-                " ".join(found.flags),
-            ]
-        )
-    header, *body = (row if with_names else row[1:] for row in rows)
-    print_table(header, body)
+def _print_passes(summaries: list[dict[str, Any]], with_names: bool) -> None:
+    from roughcast.api.features import feature_names
+
+    names = feature_names(summaries)
+    with_units = any(unit != "N" for one in summaries for unit in one["units"].values())
+    rows = []
+    for one in summaries:
+        row = {"recording": one["recording"]} if with_names else {}
+        row |= {"pass": one["pass"], "start_s": f"{one['start_s']:.2f}", "end_s": f"{one['end_s']:.2f}"}
+        row |= {name: _digits(one["features"].get(name)) for name in names}
+        row |= {"unit": ",".join(dict.fromkeys(one["units"].values()))} if with_units else {}
+        rows.append(row | {"flags": " ".join(one["flags"])})
+    print_table(list(rows[0]), [list(row.values()) for row in rows])
     for flag in FLAGS:
-        if any(flag.name in found.flags for *_, found in measured):
+        if any(flag.name in one["flags"] for one in summaries):
             note(f"{flag.name}: {flag.meaning}" + " Give --zero or --span." * (flag.name == "no_zero"))
+
+
+def _digits(value: float | None) -> str:
+    """Four significant digits, whatever the magnitude."""
+    if value is None:
+        return "-"
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:#.4g}".rstrip(".")

@@ -15,7 +15,7 @@ def as_options(message: str) -> str:
     def option(argument: re.Match[str]) -> str:
         name, value = argument.groups()
         name = "set" if name == "settings" else name.replace("_", "-")
-        return f"--{name}" if value in ("", "True") else f"--{name} {value}"
+        return f"--{name}" if value in ("", "True") else f"--{name} " + value.strip("'")
 
     return _ARGUMENT.sub(option, message)
 

@@ -17,10 +17,11 @@ from roughcast.core.features import Calibration
 from roughcast.data.damage import reading
 from roughcast.data.formats.source import BLOCK_FRAMES
 from roughcast.data.limits import check_limit, check_packing, unpacked_size
+from roughcast_codegen.chain import MAX_RATE, MIN_RATE
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.files import replacing
 from roughcast_codegen.tables.file_limits import MAX_LINE_CHARACTERS
-from roughcast_codegen.tables.limits import MAX_CHANNELS, RATES
+from roughcast_codegen.tables.limits import MAX_CHANNELS
 
 SUFFIX = ".npz"
 VERSION = 1
@@ -47,7 +48,7 @@ class Header(NamedTuple):
 def save_capture(
     path: Path, counts: Counts, parameters: Mapping[str, float | str], notes: Notes = MappingProxyType({})
 ) -> None:
-    """Never replaces a file: a pass cannot be ground again."""
+    """Never replaces a file: a pass cannot be cut again."""
     if path.exists():
         raise InputError(f"{path} exists already, and a recording is never overwritten")
     calibration = counts.calibration
@@ -83,7 +84,7 @@ def read_header(path: Path) -> Header | None:
         channels, places = int(stored["channels"]), tuple(map(int, stored["channel"]))
         scales = tuple(map(float, stored["newtons_per_count"]))
         sound = len(places) == len(scales) == MAX_CHANNELS >= channels > max(places) and min(places) >= -1
-        if stored["rate"] not in RATES or not sound or not all(map(math.isfinite, scales)):
+        if not MIN_RATE <= stored["rate"] <= MAX_RATE or not sound or not all(map(math.isfinite, scales)):
             raise ValueError("its rate or calibration is not a board's")
         calibration = Calibration(channels, places, scales)  # type: ignore[arg-type]
         return Header(int(stored["rate"]), calibration, dict(stored["parameters"]), dict(stored["notes"]))

@@ -2,17 +2,16 @@
 
 from dataclasses import replace
 
-from roughcast_codegen.chain import check_chain
+from roughcast_codegen.chain import PASSBAND_FEATURES, check_chain, lowest_rate
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain
 from roughcast_codegen.responses import BAND_COUNT, BAND_RATE
+from roughcast_codegen.tables.features import FEATURE_INDEX
 
 # Round steps, so that recordings whose rates differ a little get the same cutoff and compare.
 CHOSEN_CUTOFFS_HZ = (500, 400, 300, 250, 200, 150, 125, 100, 80, 60, 50, 40, 30, 25)
 _RATE_TOLERANCE = 0.01  # a logger's clock may run this much slower than its nominal rate
 _BAND_ROUNDING_HZ = 0.05  # so that 15.6 means the band that starts at 15.625
-UP_TO_THE_CUTOFF = ("normal_rms", "normal_std", "centroid_hz")
-_SHARES = ("band_share", "low_share")
 
 
 def make_chain(
@@ -44,17 +43,15 @@ def _band_holding(hertz: float) -> int:
 
 def chain_for_rate(chain: Chain, rate: float) -> Chain:
     """`chain`, with its cutoff lowered if samples at `rate` Hz cannot supply it."""
-    if _supplies(rate, chain.cutoff_hz):
-        return chain
-    possible = [cutoff for cutoff in CHOSEN_CUTOFFS_HZ if _supplies(rate, cutoff)]
-    return replace(chain, cutoff_hz=float(max(possible, default=CHOSEN_CUTOFFS_HZ[-1])))
+    lower = [float(cutoff) for cutoff in CHOSEN_CUTOFFS_HZ if cutoff < chain.cutoff_hz]
+    for cutoff in lower:
+        if PASSBAND_FEATURES.isdisjoint(features_beyond_rate(chain, rate)):
+            break
+        chain = replace(chain, cutoff_hz=cutoff)
+    return chain
 
 
 def features_beyond_rate(chain: Chain, rate: float) -> dict[str, float]:
     """The features that samples at `rate` Hz cannot give, each with the rate that it needs."""
-    highest_hz = dict.fromkeys(UP_TO_THE_CUTOFF, chain.cutoff_hz) | dict.fromkeys(_SHARES, BAND_RATE / 2)
-    return {name: 2 * hertz for name, hertz in highest_hz.items() if not _supplies(rate, hertz)}
-
-
-def _supplies(rate: float, hertz: float) -> bool:
-    return rate >= 2 * hertz * (1 - _RATE_TOLERANCE)
+    needs = {name: lowest_rate(name, chain.cutoff_hz) for name in FEATURE_INDEX}
+    return {name: needed for name, needed in needs.items() if rate < needed * (1 - _RATE_TOLERANCE)}

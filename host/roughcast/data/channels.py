@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,11 +19,14 @@ log = logging.getLogger(__name__)
 
 _AXIS_NAMES = {"normal": "fn", "tangential": "ft", "axial": "fa"}
 _TIME_NAMES = re.compile(r"t|ts|xvalue|(elapsed|relative|date)?time(stamp)?s?|zeit")
-_FORCE_NAMES = re.compile(r"f[xyznta]|force|normal|tangential|axial")
+_FORCE_NAMES = re.compile(r"f[xyznta]|force|load|normal|tangential|axial")
 _COUNTER_NAMES = re.compile(r"index|sample(s|no|number|index)?|frame|row")
 _LOAD_CELL_NEWTONS = {**NEWTONS, "kg": NEWTONS["kgf"], "lb": NEWTONS["lbf"], "lbs": NEWTONS["lbf"]}
 _NAMED_UNITS = {"mV": r"millivolt|^mv$", "V": r"volt|spannung", "counts": r"^adc|counts"}
 _MAX_VOLTS = 25.0  # force amplifiers and their converters end at 10 V
+
+
+PerChannel = str | float | Sequence[float]  # "500,200", 500 or [500, 200]
 
 
 class Roles(NamedTuple):
@@ -31,6 +35,11 @@ class Roles(NamedTuple):
     normal: str | None = None
     tangential: str | None = None
     axial: str | None = None
+
+    @classmethod
+    def of(cls, *columns: str | int | None) -> "Roles":
+        """Takes a place, or a DataFrame's label, as a number too."""
+        return cls(*(None if column is None else str(column) for column in columns))
 
 
 def find_time(source: Source, roles: Roles) -> int | None:
@@ -77,52 +86,80 @@ def find_forces(source: Source, roles: Roles, time: int | None, path: Path) -> d
         for column, name in enumerate(source.names)
         if column != time and column not in chosen.values() and not _COUNTER_NAMES.fullmatch(stem(name))
     ]
-    for axis in AXES:
-        named = [column for column in free if _names_axis(source, column, axis)]
-        if axis not in chosen and len(named) == 1:
+    for axis in (axis for axis in AXES if axis not in chosen):
+        named = [column for column in free if _names_axis(source, source.names[column], axis)]
+        empty = [name for name in source.empty if _names_axis(source, name, axis)]
+        if len(named) == 1:
             chosen[axis] = named[0]
+        elif empty and axis == "normal":
+            raise InputError(_is_empty(path, empty[0]))
+        elif empty:
+            log.warning(f"{_is_empty(path, empty[0])}, so there is no {axis} force")
     if "normal" not in chosen:
-        forces = _possible_forces(source, free)
-        if chosen or len(forces) != 1:
-            raise InputError(
-                f"{path}: say which column is the normal force with --normal (the others with --tangential "
-                f"and --axial), out of {listing(n for c, n in enumerate(source.names) if c != time)}"
-            )
-        chosen["normal"] = forces[0]
+        chosen["normal"] = _only_force(source, [] if chosen else free, time, path)
     return {axis: chosen[axis] for axis in AXES if axis in chosen}
+
+
+def _is_empty(path: Path, name: str) -> str:
+    return f"{path}: the column {name!r} is empty or holds no numbers"
+
+
+def _only_force(source: Source, free: list[int], time: int | None, path: Path) -> int:
+    """A recording's one force is the normal one, unless an empty column was meant to hold another."""
+    forces = _possible_forces(source, free)
+    empty = [name for name in source.empty if _FORCE_NAMES.match(stem(name)) or _has_force_unit(name)]
+    if len(forces) == 1 and not empty:
+        return forces[0]
+    others = [name for column, name in enumerate(source.names) if column != time]
+    if not others:
+        raise InputError(_is_empty(path, source.empty[0]) if source.empty else f"{path} holds only times")
+    opening = f"{_is_empty(path, empty[0])};" if empty else f"{path}:"
+    raise InputError(
+        f"{opening} say which column is the normal force with `normal=` (the others with `tangential=` and "
+        f"`axial=`), out of {listing(others)}"
+    )
+
+
+def _has_force_unit(name: str) -> bool:
+    return unit_key(split_unit(name)[1]) in _LOAD_CELL_NEWTONS
 
 
 def _possible_forces(source: Source, columns: list[int]) -> list[int]:
     """Leaves out what is in other units, and "temperature" beside "force"."""
-    columns = [c for c in columns if c or np.any(np.diff(source.head(c)) != 1)]  # the first may count samples
+    if len(source.names) > 1 and np.all(np.diff(source.head(0)) == 1):  # the first counts the samples
+        columns = [column for column in columns if column]
     forces = [c for c in columns if unit_key(source.units[c]) in {"", *_LOAD_CELL_NEWTONS, *VOLTS}] or columns
     named = [column for column in forces if _FORCE_NAMES.match(stem(source.names[column]))]
     return named if [stem(source.names[column]) for column in named] == ["force"] else forces
 
 
 def _find(source: Source, role: str, path: Path) -> int:
-    if not matches(role, source.names, source.aliases) and role.isdecimal():
+    named = matches(role, [*source.names, *source.empty], source.aliases)
+    if len(named) == 1 and named[0] in source.empty:
+        raise InputError(_is_empty(path, named[0]))
+    if not named and role.isdecimal():
         numbered = matches(f"column {role}", source.names, {})
         if numbered or 1 <= int(role) <= len(source.names):
             return source.names.index(numbered[0]) if numbered else int(role) - 1
     return source.names.index(find_name(role, source.names, source.aliases, path))
 
 
-def _names_axis(source: Source, column: int, axis: str) -> bool:
-    name = source.names[column]
+def _names_axis(source: Source, name: str, axis: str) -> bool:
     pattern = re.compile(rf"(f|force)?{axis}(force)?|{_AXIS_NAMES[axis]}")
     return any(pattern.fullmatch(stem(word)) for word in (name, *source.aliases.get(name, ())))
 
 
-def per_channel(option: str, text: str, channels: int, zero_allowed: bool) -> list[float]:
+def per_channel(argument: str, given: PerChannel, channels: int, zero_allowed: bool) -> list[float]:
     """One number for every force, or one for each in the order normal, tangential, axial."""
+    parts = re.split("[,;]", given) if isinstance(given, str) else np.ravel(given).tolist()
     try:
-        values = [float(part) for part in re.split("[,;]", text)]
+        values = [float(part) for part in parts]
     except ValueError:
         values = []
     if len(values) not in (1, channels) or not all(math.isfinite(v) and (v or zero_allowed) for v in values):
-        each = f", or {channels} with commas between them" if channels > 1 else ""
-        raise InputError(f"{option} {text!r}: give one {'' if zero_allowed else 'non-zero '}number{each}")
+        each = f", or one for each of the {channels} forces" if channels > 1 else ""
+        kind = "number" if zero_allowed else "non-zero number"
+        raise InputError(f"`{argument}=` is {given!r}: give one {kind}{each}")
     return values * (channels // len(values))
 
 
@@ -131,27 +168,16 @@ def _implied_unit(name: str) -> str:
     return next((unit for unit, pattern in _NAMED_UNITS.items() if re.search(pattern, stem(name))), "")
 
 
-def newtons_per_unit(source: Source, peaks: dict[int, float], path: Path) -> list[float]:
-    """For each force column, from its unit. A column with no unit is in newtons."""
+def find_units(source: Source, peaks: dict[int, float], path: Path) -> list[tuple[float, str]]:
+    """For each force column, a factor to newtons and "N", or else 1 and its own unit. No unit means N."""
     units = {column: source.units[column] or _implied_unit(source.names[column]) for column in peaks}
     keys = {column: unit_key(unit) for column, unit in units.items()}
     volts = [peak * VOLTS[keys[column]] for column, peak in peaks.items() if keys[column] in VOLTS]
-    mislabelled = max(volts, default=0) > _MAX_VOLTS
-    factors = {
-        "": 1.0,
-        **_LOAD_CELL_NEWTONS,
-        **({key: 1.0 for key in VOLTS if VOLTS[key] == 1} if mislabelled else {}),
-    }
-    for column, key in keys.items():
-        if key not in factors:
-            name, unit = split_unit(source.names[column])[0], units[column]
-            raise InputError(
-                f"{path}: {name!r} is in {unit!r}; give the newtons for each such unit with --scale, "
-                "or --scale 1 if the values are newtons already"
-            )
-    if mislabelled:
+    factors = {"": 1.0, **_LOAD_CELL_NEWTONS}
+    if max(volts, default=0) > _MAX_VOLTS:
+        factors |= {key: 1.0 for key in VOLTS if VOLTS[key] == 1}
         log.warning(
             f"{path}: labelled as volts, but {max(volts):.0f} V is beyond any force amplifier, so the "
-            "values are taken as newtons (--scale sets another factor)"
+            "values are taken as newtons (`scale=` sets another factor)"
         )
-    return [factors[key] for key in keys.values()]
+    return [(factors[key], "N") if key in factors else (1.0, units[column]) for column, key in keys.items()]

@@ -2,27 +2,36 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from roughcast.data.resampling import resample
 from roughcast.data.spool import Spool
-from roughcast_codegen.tables.limits import SCALE_DECIMALS
+from roughcast_codegen.tables.limits import CLIPPED_COUNTS, SCALE_DECIMALS
 
 _RAIL = 32767
-_TOP = 32000  # the core takes counts near the rails as clipped
-_TOP_BEFORE_RESAMPLING = 24000  # a resampled edge overshoots
-_GLITCH_SAMPLES = 16
-_GLITCH_RATIO = 64
-_MIN_SATURATED = 10
-_TOP_LEVELS = 8
+_PEAK_COUNTS = 32000  # the core takes counts near the rails as clipped
+_PEAK_COUNTS_BEFORE_RESAMPLING = 24000  # a resampled edge overshoots
+_GLITCH_SAMPLES = 16  # fewer than this, if they are ...
+_GLITCH_RATIO = 64  # ... this many times all the others, are no force
+_MIN_SATURATED = 10  # samples at the peak that show a rail
+_TOP_LEVELS = 8  # the highest distinct values, whose frequencies are compared
+_PILE_UP = 4  # a rail is met this many times as often as any value just below it
+_MAX_REPEATED = 0.8  # of the samples may equal the one before in a signal that counts as noisy
 
 
 class Channel(NamedTuple):
     spool: Spool
-    newtons: float  # for each unit in the spool
+    newtons: float  # or other `unit`s, for each unit in the spool
     clipped_from: float = math.inf  # the magnitude at which its recorder ran out of range
+    unit: str = "N"
+
+    @property
+    def peak(self) -> float:
+        """The greatest magnitude in `unit`, wild values apart."""
+        return min(self.spool.peak, self.clipped_from) * abs(self.newtons)
 
 
 def find_clipping(spool: Spool) -> float:
@@ -44,65 +53,53 @@ def find_clipping(spool: Spool) -> float:
     # Noise thins out towards its peak, but piles up at a rail. A signal without noise may be flat anywhere.
     at_peak = levels.pop(spool.peak, 0)
     below = [levels[level] for level in sorted(levels)[1 - _TOP_LEVELS :]]
-    noisy = len(below) > 2 and repeats - at_peak < 0.8 * (spool.length - at_peak)
-    return spool.peak if noisy and at_peak >= max(_MIN_SATURATED, 4 * max(below)) else math.inf
+    noisy = len(below) > 2 and repeats - at_peak < _MAX_REPEATED * (spool.length - at_peak)
+    return spool.peak if noisy and at_peak >= max(_MIN_SATURATED, _PILE_UP * max(below)) else math.inf
 
 
 def count_scale(channel: Channel, stretch: range, zero: float, resampled: bool) -> float:
     """Newtons per count that fill the range without clipping, in a form that the core holds exactly."""
-    peak = 0.0
-    for block in channel.spool.blocks(stretch.start, stretch.stop):
-        ends = np.clip([float(block.min()), float(block.max())], -channel.clipped_from, channel.clipped_from)
-        peak = max(peak, np.abs(ends * channel.newtons - zero).max())
-    steps = max(1.0, peak / (_TOP_BEFORE_RESAMPLING if resampled else _TOP) * 10**SCALE_DECIMALS)
+    ends = np.clip(channel.spool.extremes(stretch), -channel.clipped_from, channel.clipped_from)
+    peak = np.abs(ends * channel.newtons - zero).max()
+    peak_counts = _PEAK_COUNTS_BEFORE_RESAMPLING if resampled else _PEAK_COUNTS
+    steps = max(1.0, peak / peak_counts * 10**SCALE_DECIMALS)
     grain = 10 ** max(0, int(math.log10(steps)) - 1)  # two digits, so a rounded copy gets the same scale
     return math.ceil(steps / grain) * grain / 10**SCALE_DECIMALS
 
 
 def convert(
-    channel: Channel, stretch: range, gain: float, offset: float, ratio: float
+    channel: Channel, stretch: range, gain: float, offset: float, rate: float, new_rate: int
 ) -> Iterator[np.ndarray]:
-    """`gain * sample - offset` at `ratio` times the rate. Whatever was clipped stays clipped."""
+    """`gain * sample - offset` at `new_rate`. What was clipped reaches the rails, and nothing else does."""
+    ratio = new_rate / rate
+    blocks = channel.spool.blocks(stretch.start, stretch.stop, ratio)
+    if (gain, offset, ratio) == (1, 0, 1) and channel.clipped_from == CLIPPED_COUNTS:  # a capture as it is
+        yield from (block.astype(np.int16) for block in blocks)
+        return
     clipped = np.empty(0, np.int64)  # places in the output that are still to come
 
     def scaled() -> Iterator[np.ndarray]:
         nonlocal clipped
         taken = 0
-        for block in channel.spool.blocks(stretch.start, stretch.stop, ratio):
+        for block in blocks:
             if channel.clipped_from < math.inf:
-                places = np.flatnonzero(np.abs(block) >= channel.clipped_from) + taken
-                clipped = np.append(clipped, (places * ratio).astype(np.int64))
+                places = (np.flatnonzero(np.abs(block) >= channel.clipped_from) + taken) * ratio
+                covered = places.astype(np.int64)[:, None] + np.arange(math.ceil(ratio))
+                clipped = np.union1d(clipped, covered)
             taken += len(block)
             yield np.clip(block * np.float64(gain) - offset, -_RAIL - 1, _RAIL).astype(np.float32)
 
     given = 0
-    for block in scaled() if ratio == 1 else _resample(scaled(), ratio, round(len(stretch) * ratio)):
-        counts = np.clip(np.rint(block), -_RAIL - 1, _RAIL).astype(np.int16)
+    for block in scaled() if ratio == 1 else resample(scaled(), rate, new_rate, round(len(stretch) * ratio)):
+        counts = np.clip(np.rint(block), 1 - CLIPPED_COUNTS, CLIPPED_COUNTS - 1).astype(np.int16)
         due, clipped = np.split(clipped, [np.searchsorted(clipped, given + len(counts))])
-        if ratio != 1 or offset or gain != 1:
-            counts[due - given] = np.where(counts[due - given] < 0, -_RAIL - 1, _RAIL)
+        counts[due - given] = np.where(counts[due - given] < 0, -_RAIL - 1, _RAIL)
         given += len(counts)
         yield counts
 
 
-def _resample(blocks: Iterable[np.ndarray], ratio: float, length: int) -> Iterator[np.ndarray]:
-    """The first and last samples are held beyond the ends, so a cropped cut gets no false edges."""
-    import soxr
-
-    stream = soxr.ResampleStream(1.0, ratio, 1, dtype="float32")
-    first = last = None
-    for block in blocks:
-        first = block[0] if first is None else first
-        last = block[-1]
-        output = stream.resample_chunk(block - first)[:length]
-        length -= len(output)
-        yield output + first
-    if first is not None and last is not None:
-        tail = np.full(math.ceil(256 / min(ratio, 1)), last - first, np.float32)
-        yield stream.resample_chunk(tail, last=True)[:length] + first
-
-
 def interleave(channels: Sequence[Iterator[np.ndarray]]) -> Iterator[np.ndarray]:
+    """Blocks of frames, from blocks of each channel's counts."""
     for blocks in zip(*channels, strict=True):
         if len(blocks[0]):
             yield np.stack(blocks, axis=1)

@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike
 
 from roughcast.core.features import MAX_NEWTONS_PER_COUNT, Calibration
 from roughcast.data.capture import Counts, Header, Notes, read_frames, read_header
-from roughcast.data.chains import UP_TO_THE_CUTOFF, features_beyond_rate
+from roughcast.data.chains import features_beyond_rate
 from roughcast.data.channels import (
+    PerChannel,
     Roles,
     find_forces,
     find_time,
+    find_units,
     names_time,
-    newtons_per_unit,
     per_channel,
     time_unit,
 )
@@ -30,8 +31,10 @@ from roughcast.data.formats.memory import memory_arrays
 from roughcast.data.formats.source import Source
 from roughcast.data.limits import check_limit
 from roughcast.data.spool import Spool
-from roughcast.data.timebase import Clock, Pace, settle_rate
+from roughcast.data.timebase import TimeCheck, TimedRate, settle_rate
+from roughcast.data.units import split_unit
 from roughcast.data.workbook import SheetChoice, refuse_sheet
+from roughcast_codegen.chain import PASSBAND_FEATURES
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain
 from roughcast_codegen.tables.features import AXES
@@ -43,7 +46,7 @@ log = logging.getLogger(__name__)
 
 Span = tuple[float, float]  # seconds from the first sample
 RecordingSource = str | PathLike[str] | ArrayLike | Mapping[str, ArrayLike]  # a DataFrame is array-like
-Progress = Callable[[float], None]
+Progress = Callable[[float], None]  # is given the fraction done
 
 _SPAN_SLACK_S = 0.002  # a span may end this far past the last sample
 _LARGEST_SAMPLE = 3e38  # that a spool can hold
@@ -51,7 +54,9 @@ _LARGEST_SAMPLE = 3e38  # that a spool can hold
 
 @dataclass(frozen=True)
 class Recording:
-    path: Path
+    """Up to three forces, sampled at `rate` Hz."""
+
+    path: Path  # of samples from memory, a word for them such as "array"
     rate: float
     channels: list[Channel]
     places: tuple[int, int, int]  # the channel of each axis, or -1
@@ -67,12 +72,15 @@ class Recording:
     def seconds(self) -> float:
         return self.channels[0].spool.length / self.rate
 
-    def check_rate(self, chain: Chain, features: Collection[str] = UP_TO_THE_CUTOFF) -> None:
+    def channel(self, axis: str) -> Channel:
+        if axis not in self.axes:
+            raise InputError(f"{self.path} has no {axis} force")
+        return self.channels[self.places[AXES.index(axis)]]
+
+    def check_rate(self, chain: Chain, features: Collection[str] = PASSBAND_FEATURES) -> None:
         """Refuse features that need frequencies which this recording cannot hold."""
-        needs = {
-            name: rate for name, rate in features_beyond_rate(chain, self.rate).items() if name in features
-        }
-        if needs:
+        beyond = features_beyond_rate(chain, self.rate)
+        if needs := {name: rate for name, rate in beyond.items() if name in features}:
             raise InputError(
                 f"{self.path}: a rate of {self.rate:.6g} Hz is too low for {', '.join(needs)} with a "
                 f"cutoff of {chain.cutoff_hz:g} Hz: that takes {max(needs.values()):g} Hz or more"
@@ -94,15 +102,14 @@ class Recording:
 
     def trace(self, axis: str = "normal", span: Span | None = None) -> np.ndarray:
         """Newtons at the recording's own rate, as recorded: unzeroed and unfiltered."""
-        channel, stretch = self.channels[self.places[AXES.index(axis)]], self.stretch(span)
+        channel, stretch = self.channel(axis), self.stretch(span)
         return channel.spool.read(stretch.start, stretch.stop) * np.float64(channel.newtons)
 
     def counts(self, board_rate: int | None = None, span: Span | None = None) -> Counts:
+        """What a board's converter would give, at `board_rate` Hz or else at a rate that suits the core."""
         rate, calibration, blocks = self.stream(board_rate, span)
-        frames = np.empty(
-            (round(len(self.stretch(span)) * (rate / self.rate)), calibration.channels), np.int16
-        )
-        filled = 0
+        length = round(len(self.stretch(span)) * (rate / self.rate))
+        frames, filled = np.empty((length, calibration.channels), np.int16), 0
         for block in blocks:
             frames[filled : filled + len(block)] = block
             filled += len(block)
@@ -112,21 +119,20 @@ class Recording:
         self, board_rate: int | None = None, span: Span | None = None, zero: Sequence[float] = (0, 0, 0)
     ) -> tuple[int, Calibration, Iterator[np.ndarray]]:
         """Like `counts`, with the frames in blocks. `zero` is taken off each of `axes`, in newtons."""
-        rate = board_rate or (int(self.rate) if self.rate in RATES else DEFAULT_RATE)
-        stretch, ratio = self.stretch(span), rate / self.rate
+        rate = board_rate or (int(self.rate) if self.calibration or self.rate in RATES else DEFAULT_RATE)
+        stretch, resampled = self.stretch(span), rate != self.rate
         zeros = dict(zip((place for place in self.places if place >= 0), zero, strict=False))
         scales, streams = [], []
         for place, channel in enumerate(self.channels):
             level = zeros.get(place, 0)
-            scale = channel.newtons if self.calibration else count_scale(channel, stretch, level, ratio != 1)
+            scale = channel.newtons if self.calibration else count_scale(channel, stretch, level, resampled)
             if abs(scale) > MAX_NEWTONS_PER_COUNT:
-                peak = abs(channel.spool.peak * channel.newtons)
                 raise InputError(
-                    f"{self.path}: a force of {peak:.3g} N is too great; give its unit with --scale"
+                    f"{self.path}: a force of {channel.peak:.3g} N is too great; give its unit with `scale=`"
                 )
             gain, offset = (channel.newtons / scale, level / scale) if scale else (1, 0)
             scales.append(scale)
-            streams.append(convert(channel, stretch, gain, offset, ratio))
+            streams.append(convert(channel, stretch, gain, offset, self.rate, rate))
         normal, tangential, axial = (scales[place] if place >= 0 else 0.0 for place in self.places)
         calibration = self.calibration or Calibration(len(scales), self.places, (normal, tangential, axial))
         return rate, calibration, interleave(streams)
@@ -136,18 +142,20 @@ def open_recording(
     recording: RecordingSource,
     roles: Roles = Roles(),  # noqa: B008
     rate: float | None = None,
-    scale: float | str | None = None,
+    scale: PerChannel | None = None,
     progress: Progress | None = None,
     *,
     sheet: SheetChoice = None,
+    any_unit: bool = False,
 ) -> Recording:
     """Read a file, an array (samples by channels), a dict of arrays or a DataFrame.
 
     `rate`, in Hz, is for a recording that gives none. `scale` is newtons for each of its units: one number,
-    or one for each force. `sheet` is a workbook's sheet: its name, or its place counted from 1.
+    or one for each force. `sheet` is a workbook's sheet: its name, or its place counted from 1. With
+    `any_unit`, a channel in a unit that is no force, such as V or m/s2, keeps it and needs no `scale`.
     """
     if rate is not None and not 0 < rate < np.inf:
-        raise InputError(f"--rate {rate:g}: give the samples a second, above zero")
+        raise InputError(f"`rate=` is {rate:g}: give the samples a second, above zero")
     with ExitStack() as cleanup:
         if isinstance(recording, str | PathLike):
             path = Path(recording)
@@ -165,42 +173,45 @@ def open_recording(
         time = find_time(source, roles)
         forces = find_forces(source, roles, time, path)
         columns = list(forces.values())
-        factors = per_channel("--scale", str(scale), len(columns), False) if scale is not None else None
+        factors = [] if scale is None else per_channel("scale", scale, len(columns), zero_allowed=False)
         stated = source.rates[columns[0]]
         if any(source.rates[column] != stated for column in columns):
             raise InputError(f"{path}: the forces were sampled at different rates")
         if time is None:
             settle_rate(path, None, stated, rate)  # refuse before a long read
-        spools, pace = _read(path, source, columns, time, progress or (lambda fraction: None))
-    factors = factors or newtons_per_unit(source, {c: spools[c].peak for c in columns}, path)
+        spools, timed = _read(path, source, columns, time, rate or stated, progress or (lambda done: None))
+    peaks = {column: spool.peak for column, spool in spools.items()}
+    units = [(factor, "N") for factor in factors] or find_units(source, peaks, path)
+    channels = []
+    for (column, spool), (factor, unit) in zip(spools.items(), units, strict=True):
+        if unit != "N" and not any_unit:
+            raise InputError(
+                f"{path}: {split_unit(source.names[column])[0]!r} is in {unit!r}; give the newtons for each "
+                "such unit with `scale=`, or `scale=1` if the values are newtons already"
+            )
+        channels.append(Channel(spool, factor, find_clipping(spool), unit))
     normal, tangential, axial = (list(forces).index(axis) if axis in forces else -1 for axis in AXES)
-    return Recording(
-        path,
-        settle_rate(path, pace, stated, rate),
-        [
-            Channel(spools[c], factor, find_clipping(spools[c]))
-            for c, factor in zip(columns, factors, strict=True)
-        ],
-        (normal, tangential, axial),
-    )
+    return Recording(path, settle_rate(path, timed, stated, rate), channels, (normal, tangential, axial))
 
 
 def _read(
-    path: Path, source: Source, columns: list[int], time: int | None, progress: Progress
-) -> tuple[dict[int, Spool], Pace | None]:
+    path: Path, source: Source, columns: list[int], time: int | None, rate: float | None, progress: Progress
+) -> tuple[dict[int, Spool], TimedRate | None]:
+    """The samples of each column, and what the time column says, if there is one."""
+
     def refuse(sample: int, cause: str) -> InputError:
         return InputError(f"{path}, {source.place(sample)}: {cause}")
 
-    spools, clock = {column: Spool() for column in columns}, Clock(refuse)
+    spools = {column: Spool() for column in columns}
+    times = TimeCheck("" if time is None else time_unit(source, time), rate, refuse)
     lengths = dict.fromkeys(columns if time is None else [time, *columns], 0)
     for column, values in source.read(list(lengths), progress):
         if not -_LARGEST_SAMPLE < values.min(initial=0) <= values.max(initial=0) < _LARGEST_SAMPLE:
             bad = int(np.argmin(np.abs(values) < _LARGEST_SAMPLE))
-            raise refuse(
-                lengths[column] + bad, f"{source.names[column]!r} is {values[bad]:g}, which is not a sample"
-            )
+            cause = f"{source.names[column]!r} is {values[bad]:g}, which is not a sample"
+            raise refuse(lengths[column] + bad, cause)
         if column == time:
-            clock.push(values)
+            times.push(values)
         else:
             spools[column].append(values)
         lengths[column] += len(values)
@@ -210,7 +221,7 @@ def _read(
         raise InputError(f"{path}: the columns differ in their number of samples: {counts}")
     if lengths[columns[0]] < 2:
         raise InputError(f"{path} has fewer than two samples")
-    return spools, None if time is None else clock.finish(time_unit(source, time), names_time(source, time))
+    return spools, None if time is None else times.finish(names_time(source, time))
 
 
 def _open_capture(path: Path, header: Header) -> Recording:

@@ -1,5 +1,6 @@
 """A channel's samples, kept in memory while they are few and in a temporary file beyond that."""
 
+import math
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -18,13 +19,26 @@ class Spool:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self.length = 0
-        self.peak = 0.0
+        self.least, self.most = math.inf, -math.inf
+
+    @property
+    def peak(self) -> float:
+        """The greatest magnitude."""
+        return max(self.most, -self.least, 0.0)
 
     def append(self, values: np.ndarray) -> None:
         samples = np.ascontiguousarray(values, dtype=np.float32)
         self._file.write(samples.data)
         self.length += len(samples)
-        self.peak = max(self.peak, float(samples.max(initial=0)), -float(samples.min(initial=0)))
+        self.least = float(samples.min(initial=self.least))
+        self.most = float(samples.max(initial=self.most))
+
+    def extremes(self, stretch: range) -> tuple[float, float]:
+        """The least and the greatest of these samples."""
+        if len(stretch) == self.length:
+            return self.least, self.most
+        ends = np.array([(block.min(), block.max()) for block in self.blocks(stretch.start, stretch.stop)])
+        return float(ends.min()), float(ends.max())
 
     def read(self, start: int, stop: int) -> np.ndarray:
         samples = np.empty(stop - start, np.float32)

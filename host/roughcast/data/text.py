@@ -20,7 +20,8 @@ from roughcast_codegen.tables.file_limits import (
 SPACES = " "  # as a separator: any run of blanks
 _SEPARATORS = "\t;|,"
 _GLUED = re.compile(r"(?<=^[#%]) | (?=[(\[])(?<![)\]] )")  # blanks inside a name: "# time", "Fz [N]"
-SAMPLE_ROWS = 100
+SAMPLE_ROWS = 100  # of data, from which a file's layout is judged
+_NOT_TEXT = 'is in no format that can be read; if it is text, save it as UTF-8 (in Excel, "CSV UTF-8")'
 
 
 class Row(NamedTuple):
@@ -42,14 +43,14 @@ def open_text(path: Path) -> Iterator[TextIO]:
         with path.open(encoding="utf-8-sig") as stream:
             yield stream
     except UnicodeDecodeError:
-        raise InputError(f'{path} is not UTF-8 text: save it as UTF-8 (in Excel, "CSV UTF-8")') from None
+        raise InputError(f"{path} {_NOT_TEXT}") from None
 
 
 def read_lines(stream: TextIO, path: Path, first: int = 1) -> Iterator[str]:
     for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 2), ""), first):
         check_limit(f"{path}, line {number}", len(line) - 1, MAX_LINE_CHARACTERS, "characters in a line")
         if "\0" in line:
-            raise InputError(f"{path}, line {number}: this is not UTF-8 text; save the file as UTF-8")
+            raise InputError(f"{path}, line {number}: the file {_NOT_TEXT}")
         yield line
 
 

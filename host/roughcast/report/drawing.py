@@ -3,7 +3,8 @@
 import io
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Concatenate, ParamSpec
 
@@ -14,12 +15,13 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from numpy.typing import NDArray
 
-from roughcast.learn.problem import Indices
 from roughcast.report.page import figure
 
 BLUE, ORANGE, GREY, PALE = "#1f5f99", "#c8551b", "#66707a", "#e3ecf4"
-SERIES = (BLUE, ORANGE, "#2e8266", "#7d5ba6", GREY, "#b08a00", "#b0457a", "#3aa0b8")
+GREEN, INK = "#2e8266", "#1c2329"
+SERIES = (BLUE, ORANGE, GREEN, "#7d5ba6", GREY, "#b08a00", "#b0457a", "#3aa0b8")
 MAX_POINTS = 1200
 _RULE = "#b4bcc4"
 _STYLE = {
@@ -32,35 +34,46 @@ _MARGINS = (0.45, 0.2, 0.1)  # inches: bottom, right, top
 Arguments = ParamSpec("Arguments")
 
 
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Figures look the same whatever the user's own Matplotlib settings are."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield
+
+
 def chart(
     width: float, height: float, left: float = 0.58
 ) -> Callable[[Callable[Concatenate[Axes, Arguments], None]], Callable[Arguments, Markup]]:
-    """Makes a function that draws on axes give the SVG instead. Fixed margins save a second drawing."""
+    """Makes a function that draws on axes give the SVG instead. Sizes are in inches.
+
+    The margins are fixed, because fitting them to the labels would draw each chart twice.
+    """
 
     def decorate(draw: Callable[Concatenate[Axes, Arguments], None]) -> Callable[Arguments, Markup]:
         @wraps(draw)
         def drawn(*arguments: Arguments.args, **options: Arguments.kwargs) -> Markup:
             bottom, right, top = _MARGINS
             box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height)
-            with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-                canvas, stream = Figure((width, height)), io.StringIO()
+            with house_style():
+                canvas = Figure((width, height))
                 draw(canvas.add_axes(box), *arguments, **options)
-                unsigned = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-                canvas.savefig(stream, format="svg", transparent=True, metadata=unsigned)
-            return _inline(stream.getvalue())
+            return inline_svg(canvas)
 
         return drawn
 
     return decorate
 
 
-def _inline(document: str) -> Markup:
-    """A page needs no prologue, and the ids of groups would repeat from figure to figure."""
-    svg = re.sub(
-        r"<svg [^>]*(viewBox=\"[^\"]*\")[^>]*>", r'<svg \1 role="img">', document[document.index("<svg") :]
-    )
-    return Markup(re.sub(r'<g id="[^"]*"|<style.*?</style>', lambda m: "<g" * (m[0][1] == "g"), svg))
+def inline_svg(canvas: Figure) -> Markup:
+    """Without the prologue, the fixed size, and the ids of groups, which would repeat within a page."""
+    stream = io.StringIO()
+    with house_style():
+        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        canvas.savefig(stream, format="svg", transparent=True, metadata=no_metadata)
+    svg = stream.getvalue()
+    svg = re.sub(r'<svg [^>]*(viewBox="[^"]*")[^>]*>', r'<svg \1 role="img">', svg[svg.index("<svg") :])
+    return Markup(re.sub(r"<style.*?</style>", "", re.sub(r'<g id="[^"]*"', "<g", svg)))
 
 
 def plain_ticks(axis: Axis, most: int = 5) -> None:
@@ -71,9 +84,11 @@ def plain_ticks(axis: Axis, most: int = 5) -> None:
     else:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, place: figure(round(value, 12), 6)))
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, place: figure(0 if abs(value) < 1e-9 * (high - low) else value, 6))
+    )
 
 
-def some_rows(count: int, most: int = MAX_POINTS) -> Indices:
+def some_rows(count: int, most: int = MAX_POINTS) -> NDArray[np.intp]:
     """All of them, or as many as can be told apart, evenly spread."""
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.intp))

@@ -1,9 +1,13 @@
 """HTML pages that need no other file. Every value is escaped unless it is marked as markup."""
 
+from html import escape
+
 import jinja2
 import numpy as np
 
-from roughcast.report.account import percent
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.1f} %"
 
 
 def figure(value: float, digits: int = 4) -> str:
@@ -34,3 +38,8 @@ _PAGES.filters.update(percent=percent, figure=figure, two_places=two_places, uni
 
 def render_page(template: str, **values: object) -> str:
     return _PAGES.get_template(template).render(**values)
+
+
+def for_notebook(page: str) -> str:
+    """For `_repr_html_`. A frame keeps the page's styles apart from the notebook's."""
+    return f'<iframe srcdoc="{escape(page)}" width="100%" height="700" style="border: 0"></iframe>'

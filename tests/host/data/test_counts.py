@@ -111,3 +111,27 @@ def test_a_capture_keeps_its_calibration_and_its_clipping_at_another_rate(tmp_pa
 def test_a_force_that_no_count_can_hold_is_refused(recorded):
     with pytest.raises(InputError, match="too great"):
         recorded(noise() * 1e5).counts()
+
+
+def test_a_slow_recording_does_not_ring_in_the_air_around_a_cut(recorded):
+    force = np.repeat([0.0, 100, 0], 160)
+    counts = recorded(force, rate=80).counts()
+    air = newtons(counts)[: round(1.88 * counts.rate)]
+    assert np.abs(air).max() < 0.02
+    assert not len(clipped(counts))
+
+
+def test_a_slow_recording_keeps_its_tones_and_its_clipping(recorded):
+    time = np.arange(800) / 80
+    counts = recorded(np.sin(2 * np.pi * 31 * time), rate=80).counts()
+    true = np.sin(2 * np.pi * 31 * np.arange(len(counts.frames)) / counts.rate)
+    assert np.abs(newtons(counts) - true)[2000:-2000].max() < 0.01
+    force = np.minimum(noise(800), 104)
+    counts = recorded(force, rate=80).counts()
+    assert len(clipped(counts)) / len(counts.frames) == pytest.approx(np.mean(force == 104), rel=0.01)
+
+
+def test_an_overshoot_of_the_resampler_is_not_taken_for_clipping(recorded):
+    signs = np.tile([1.0, -1], 100)
+    signs[100:] *= -1  # every tap of the filter adds up at the join
+    assert not len(clipped(recorded(signs * np.linspace(99, 100, 200), rate=500).counts()))

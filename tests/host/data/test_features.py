@@ -1,7 +1,17 @@
+import subprocess
+import sys
+
 import numpy as np
+import pandas as pd
 import pytest
 
+from roughcast.api.features import features as features_of
+from roughcast.api.plot_recording import plot_recording
+from roughcast.api.replay import replay
+from roughcast_codegen.errors import InputError
+from roughcast_codegen.model_file import save_model
 from support import run_process, shared
+from support.models import feature, parameter, random_model
 
 RATE = 10_000
 OFFSET = 30
@@ -56,8 +66,8 @@ def test_published_recordings_give_their_known_values(cli, name, options, known)
         "normal_mean": {"rel": 0.002}, "normal_rms": {"rel": 0.002}, "centroid_hz": {"rel": 0.02},
         "normal_std": {"rel": 0.01}, "band_share": {"abs": 0.01}, "low_share": {"abs": 0.01},
     }  # fmt: skip
-    for (feature, tolerance), value in zip(tolerances.items(), known, strict=False):
-        assert found["features"][feature] == pytest.approx(value, **tolerance), feature
+    for (quantity, tolerance), value in zip(tolerances.items(), known, strict=False):
+        assert found["features"][quantity] == pytest.approx(value, **tolerance), quantity
 
 
 def test_several_passes_are_numbered_and_zeroed(features):
@@ -117,7 +127,7 @@ def test_the_band_and_the_cutoff_are_chosen_in_hertz(features):
         ("--span 2:1", "FROM:TO"),
         ("--zero air", "give one number"),
         ("--scale 0", "non-zero"),
-        ("--rate 400", "400 Hz is too low for normal_rms, normal_std, centroid_hz"),
+        ("--rate 400 --cutoff 500", "400 Hz is too low for normal_rms, normal_std, centroid_hz"),
         ("--rate nan", "--rate"),
         ("--band 70", "--band"),
         ("--cutoff nan", "cutoff"),
@@ -142,3 +152,105 @@ def test_strokes_give_one_result_a_part(features):
 def test_a_start_in_mid_cut_is_flagged_and_explained(features):
     outcome = features(cuts((-1, 3, 100), seconds=5))
     assert "no_zero" in outcome.out and "--zero" in outcome.err
+
+
+@pytest.mark.parametrize("size", [1e-12, 1e-5, 0.004, 1e7])
+def test_tiny_and_huge_values_keep_their_digits(size):
+    force = cuts((1, 4, 100), seconds=5)
+    usual, found = (features_of(force * factor, rate=RATE).iloc[0] for factor in (1, size))
+    for name in ("normal_mean", "normal_rms", "normal_std"):
+        assert found[name] / size == pytest.approx(usual[name], rel=2e-3)
+    assert found["centroid_hz"] == pytest.approx(usual["centroid_hz"], rel=0.01)
+    cropped = features_of(force[15_000:35_000] * size, rate=RATE, zero=OFFSET * size)
+    assert cropped["normal_mean"][0] / size == pytest.approx(100, rel=0.01)
+
+
+def test_another_unit_is_reported_as_it_is_but_no_model_reads_it(cli, tmp_path):
+    frame = pd.DataFrame({"t": np.arange(50_000) / RATE, "a (m/s2)": cuts((1, 4, 100), seconds=5) * 1e-7})
+    frame.to_csv(path := tmp_path / "pass.csv", index=False)
+    [found] = cli("features", path, "--json").rows
+    assert (found["features"]["normal_mean"], found["units"]) == (
+        pytest.approx(1e-5, 0.01),
+        {"normal": "m/s2"},
+    )
+    header, row = (line.split() for line in cli("features", path).out.splitlines())
+    assert (float(row[header.index("normal_mean")]), row[-1]) == (pytest.approx(1e-5, 0.01), "m/s2")
+    with pytest.raises(InputError, match=r"is in 'm/s2'.*`scale=`"):
+        replay(random_model([feature("normal_mean")]), frame)
+
+
+def test_the_function_gives_a_row_for_each_pass_as_the_command_does(features, tmp_path):
+    force = cuts((1, 3, 100), (5, 8, 60), seconds=10)
+    printed = features(force, "--json").rows
+    for source in (force, tmp_path / "pass.npy", pd.DataFrame({"Fz": force}), pd.Series(force)):
+        frame = features_of(source, rate=RATE)
+        assert frame[list(printed[0]["features"])].to_dict("records") == [one["features"] for one in printed]
+        assert frame[["pass", "flags"]].to_numpy().tolist() == [[1, ""], [2, ""]]
+    assert len(features_of([tmp_path / "pass.npy"] * 2, rate=RATE)) == 4
+    none = features_of(cuts(seconds=2), rate=RATE)
+    assert none.empty and "normal_mean" in none
+
+
+def test_the_function_takes_pairs_and_lists():
+    force = cuts((-1, 3, 100), seconds=4)
+    both = {"normal": force, "tangential": force / 2}
+    assert features_of(force, rate=RATE, span=(0, 2), zero=(3.5, 4))["normal_mean"][0] == pytest.approx(
+        100, 0.01
+    )
+    found = features_of(both, rate=RATE, span=[0, 2], scale=[1, 4], zero=[OFFSET, 2 * OFFSET])
+    assert found.loc[0, ["normal_mean", "tangential_mean"]].tolist() == pytest.approx([100, 200], 0.01)
+    with pytest.raises(InputError, match="two levels as a list"):
+        features_of(both, rate=RATE, zero=(3.5, 4))
+
+
+@pytest.mark.slow
+def test_the_command_does_without_pandas_and_matplotlib(tmp_path):
+    np.savetxt(path := tmp_path / "pass.csv", cuts(seconds=1))
+    script = (
+        "import sys; from roughcast.cli import main; assert main(sys.argv[1:]) == 0;"
+        "assert not {'pandas', 'matplotlib', 'scipy'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", script, "features", path, "--rate", "10000"], check=True)
+
+
+@pytest.mark.parametrize(("ending", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("html", b"<!DOCTYPE")])
+def test_the_plot_is_written_in_the_format_of_its_name(features, tmp_path, ending, start):
+    assert features(cuts((1, 3, 100), seconds=4), "--plot", plot := tmp_path / f"cut.{ending}").status == 0
+    assert plot.read_bytes().startswith(start)
+
+
+def test_a_plot_never_replaces_a_recording(cli, features, tmp_path):
+    assert "must end in .png" in features(cuts(seconds=1), "--plot", tmp_path / "pass.npy").refusal
+    path = (tmp_path / "pass.npy").rename(tmp_path / "pass.svg")
+    assert "being read" in cli("features", path, "--rate", RATE, "--plot", path).refusal
+
+
+def test_the_plot_shows_each_steady_part_with_its_force_and_flags():
+    force = np.minimum(cuts((1, 4, 100), (6, 9, 200), seconds=11), 245)
+    passes = features_of(force, rate=RATE)
+    figure = plot_recording(force, rate=RATE)
+    [axes] = figure.axes
+    shaded = [(patch.get_x(), patch.get_x() + patch.get_width()) for patch in axes.patches]
+    np.testing.assert_allclose(shaded, passes[["start_s", "end_s"]])
+    first, second = (text.get_text() for text in axes.texts)
+    assert first == f"#1: {passes['normal_mean'][0]:.4g} N" and "clipped" in second
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_replay_from_python_agrees_with_the_command(cli, tmp_path):
+    model = random_model([feature("normal_mean"), parameter("feed")])
+    save_model(model, tmp_path / "model.json")
+    np.save(tmp_path / "pass.npy", force := cuts((1, 4, 100), seconds=6))
+    options = "--rate", RATE, "--set", "feed=2.5", "--json"
+    printed = cli("replay", tmp_path / "model.json", tmp_path / "pass.npy", *options).rows
+    readings = replay(model, force, rate=RATE, settings={"feed": 2.5})
+    assert [reading.to_json() for reading in readings] == printed
+    assert readings[-1].ra_um > 0
+
+
+def test_a_model_keeps_its_cutoff_and_refuses_a_recording_that_cannot_supply_it():
+    force = cuts((1, 4, 100), seconds=6, rate=400)
+    with pytest.raises(InputError, match=r"too low for normal_std .* 1000 Hz or more"):
+        replay(random_model([feature("normal_std")]), force, rate=400)
+    reading = replay(random_model([feature("normal_mean")]), force, rate=400)[-1]
+    assert reading.features["normal_mean"] == pytest.approx(100, rel=0.01)

@@ -11,7 +11,10 @@ import openpyxl
 import pytest
 from scipy.io import savemat
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are set as on Linux")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="the caps are set as on Linux"),
+]
 
 READ = """
 import resource, sys
@@ -75,7 +78,8 @@ TABLES = {
     "cells": (text(lambda: "a," * 500 + "\n" + ("1," * 500 + "\n") * 40_000), "2,000,000 cells"),
     "packed workbook": (workbook(lambda: b"<row>" + b"<c/>" * 10_000_000 + b"</row>"), "200 times its size"),
     "far cell": (workbook(lambda: b'<row r="2"><c r="XFD2"><v>1</v></c></row>'), "1,000 columns"),
-    "far row": (workbook(lambda: b'<row r="999999999"><c><v>1</v></c></row>'), "cells"),
+    "far row": (workbook(lambda: b'<row r="999999"><c r="AZ999999"><v>1</v></c></row>'), "cells"),
+    "far corner": (workbook(lambda: b'<row><c><v>1</v></c><c r="XFD999999"><v>1</v></c></row>'), "cells"),
 }
 RECORDINGS = {
     "line": (text(lambda: "time,F\n" + "1,2\n" * 5000 + "1" * 30_000_000), "100,000 characters"),

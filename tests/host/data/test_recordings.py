@@ -4,9 +4,11 @@ import zipfile
 
 import h5py
 import numpy as np
+import openpyxl
+import pandas as pd
 import pytest
 from nptdms import ChannelObject, TdmsWriter
-from scipy.io import savemat
+from scipy.io import savemat, wavfile
 
 from roughcast.core.features import Calibration
 from roughcast.data.capture import read_header, save_capture
@@ -51,6 +53,10 @@ def stamped(start):
     )
 
 
+def with_prefixes(text):
+    return re.sub(r"(?m)^(.+?)([\t;]|,(?!.*;))(.+)\2(.+)$", r"\1u\2\3k\2\4m", text)
+
+
 PLAIN = "time,Fz,Fx\n" + rows()
 TEXTS = {
     "plain": PLAIN,
@@ -87,6 +93,13 @@ TEXTS = {
     "Time,Fz,Fx\ns,N,N\n" + rows(columns=(TIME + 8, NORMAL, TANGENTIAL)),
     "dynoware from the cycle": "Cycle No:\t1\nTime\tFz\tFx\ns\tN\tN\n" + rows("\t", ","),
     "lvm": lvm(),
+    "SI prefixes": "t\tFz\tFx\n"
+    + with_prefixes(rows("\t", columns=(TIME * 1e6, NORMAL / 1e3, TANGENTIAL * 1e3))),
+    "SI prefixes and decimal commas": "t;Fz;Fx\n"
+    + with_prefixes(rows(";", ",", (TIME * 1e6, NORMAL / 1e3, TANGENTIAL * 1e3), "{:.6f}")),
+    "SI prefixes only later": PLAIN[: PLAIN.index("\n0.2,") + 1]
+    + with_prefixes(rows(columns=(TIME[2000:] * 1e6, NORMAL[2000:] / 1e3, TANGENTIAL[2000:] * 1e3))),
+    "lvm with a step in SI notation": lvm(times=False).replace("0.000100", "100.000u"),
     "lvm with commas": lvm(","),
     "lvm with decimal commas and no times": lvm(mark=",", times=False),
 }
@@ -133,8 +146,20 @@ def save_matlab_73(path):
         stream.write(b"MATLAB 7.3 MAT-file")
 
 
+def save_workbook(path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Cut")
+    for row in ([], [None, "Trial 3"], [], [None, "t (ms)", "Fz", "Fx"]):
+        sheet.append(row)
+    for time, forces in zip(TIME, FORCES.tolist(), strict=True):
+        sheet.append([None, round(time * 1e3, 1), *forces])
+    book.save(path)
+
+
 TIMED = np.column_stack([TIME, FORCES])
 BINARIES = {
+    "book.xlsx": (save_workbook, NAMED),
     "a.tdms": (save_tdms, NAMED),
     "vectors.mat": (
         lambda path: savemat(path, {"Fz": NORMAL, "Fx": TANGENTIAL, "fs": RATE, "note": "dry"}),
@@ -226,8 +251,9 @@ FAULTS = {
         "at," + PLAIN.replace("\n0", "\nnoon,0"), 8, "noon,0.0007,,1"
     ),
     "does not say how fast": "Fz,Fx\n" + rows(columns=FORCES.T),
-    "80 Hz is too low": "t,Fz,Fx\n" + rows(columns=(TIME * 125, *FORCES.T)),
-    "'Fz' is in 'V'.*--scale 1": "t,Fz (V),Fx (V)\n" + rows(columns=(TIME, *FORCES.T / 300)),
+    "40 Hz is too low": "t,Fz,Fx\n" + rows(columns=(TIME * 250, *FORCES.T)),
+    "the column 'Fz' is empty": "t,Fz,Fx\n" + rows(",,", columns=(TIME, TANGENTIAL)),
+    "'Fz' is in 'V'.*`scale=1`": "t,Fz (V),Fx (V)\n" + rows(columns=(TIME, *FORCES.T / 300)),
     "no column 'Fz'; its columns are 'time', 'a', 'Fx'": PLAIN.replace("Fz", "a"),
 }
 
@@ -308,7 +334,7 @@ def test_a_damaged_or_newer_capture_is_refused(tmp_path):
 
 def test_times_too_coarse_to_give_the_rate_need_it_stated(tmp_path):
     path = write(tmp_path, "time,Fz,Fx\n" + rows(columns=((TIME * 10).round() / 10, *FORCES.T)))
-    with pytest.raises(InputError, match="--rate"):
+    with pytest.raises(InputError, match="`rate=`"):
         open_recording(path, NAMED)
     assert_is_the_recording(open_recording(path, NAMED, RATE), tmp_path)
 
@@ -325,7 +351,7 @@ def test_a_first_column_that_only_looks_like_time_is_mentioned_and_yields_to_the
 )
 def test_volts_by_name_or_from_an_oscilloscope_ask_for_a_scale(tmp_path, header, normal):
     path = write(tmp_path, f"{header}\n" + rows(columns=(TIME, *FORCES.T / 500)))
-    with pytest.raises(InputError, match="--scale"):
+    with pytest.raises(InputError, match="`scale=`"):
         open_recording(path, Roles(normal))
     np.testing.assert_allclose(open_recording(path, Roles(normal), scale=500).trace(), NORMAL, rtol=1e-5)
 
@@ -333,3 +359,96 @@ def test_volts_by_name_or_from_an_oscilloscope_ask_for_a_scale(tmp_path, header,
 def test_an_unnamed_counter_is_no_force(tmp_path):
     path = write(tmp_path, ",time,Fz\n" + rows(columns=(np.arange(LENGTH), TIME, NORMAL)))
     np.testing.assert_allclose(open_recording(path).trace(), NORMAL, rtol=1e-6)
+
+
+IN_MEMORY = {
+    "matrix": (TIMED, Roles("2", "3")),
+    "lists": (TIMED.tolist(), Roles("2", "3")),
+    "dict": ({"normal": NORMAL, "tangential": list(TANGENTIAL), "rate": RATE, "note": "dry"}, Roles()),
+    "frame": (pd.DataFrame({"t": TIME, "Fn (kN)": NORMAL / 1e3, "Ft": TANGENTIAL, "note": "dry"}), Roles()),
+    "frame indexed by seconds": (pd.DataFrame(FORCES, TIME, ["Fz", "Fx"]), NAMED),
+    "frame indexed by dates": (
+        pd.DataFrame(FORCES, pd.date_range("2024", periods=LENGTH, freq="100us", tz="UTC"), ["Fz", "Fx"]),
+        NAMED,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", IN_MEMORY)
+def test_samples_in_memory_give_the_same_recording(tmp_path, name):
+    assert_is_the_recording(open_recording(*IN_MEMORY[name]), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("samples", "words"),
+    [([[1, 2], [3]], "differ in length"), (None, "no vector"), ([1, np.nan, 3], "sample 2: .* is nan")],
+)
+def test_bad_samples_in_memory_are_refused(samples, words):
+    with pytest.raises(InputError, match=words):
+        open_recording(samples, rate=RATE)
+
+
+def test_a_fault_in_a_workbook_is_named_by_its_row_and_a_sheet_can_be_chosen(tmp_path):
+    save_workbook(path := tmp_path / "book.xlsx")
+    book = openpyxl.load_workbook(path)
+    book["Cut"]["C900"] = "OVER"
+    for row in (["load"], [1.5], [2.5]):
+        book.active.append(row)
+    book.save(path)
+    with pytest.raises(InputError, match=r"book\.xlsx, line 900, column 'Fz': 'OVER'"):
+        open_recording(path, NAMED)
+    assert open_recording(path, rate=RATE, sheet="sheet").trace().tolist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize(("kind", "middle", "full"), [("i2", 0, 2**15), ("u1", 128, 128), ("f4", 0, 1)])
+def test_a_wav_file_is_in_fractions_of_its_full_scale(tmp_path, kind, middle, full):
+    wavfile.write(
+        path := tmp_path / "cut.wav", 44_100, (middle + full * np.array([0, 0.5, -0.25])).astype(kind)
+    )
+    recording = open_recording(path, scale=100)
+    assert (recording.rate, recording.trace().tolist()) == (44_100, [0, 50, -25])
+
+
+def test_an_empty_force_column_is_named(tmp_path, caplog):
+    body = rows(",,", columns=(TIME, NORMAL))
+    with pytest.raises(InputError, match=r"'Fz' is empty.*`normal=`"):
+        open_recording(write(tmp_path, "t,Fz,Fx\n" + body))
+    with pytest.raises(InputError, match="'normal' is empty"):
+        open_recording(write(tmp_path, "t,normal,other\n" + body))
+    assert open_recording(write(tmp_path, "t,marker,ch0\n" + body)).axes == ("normal",)
+    assert open_recording(write(tmp_path, "t,tangential,normal\n" + body)).axes == ("normal",)
+    assert "'tangential' is empty" in caplog.text
+
+
+def stamps(kind, count=20_000):
+    """In samples, as a logger's clock gives them."""
+    rng, true = np.random.default_rng(3), np.arange(count, dtype=float)
+    return {
+        "even": true,
+        "either way": true + rng.normal(0, 0.4, count),
+        "late": np.maximum.accumulate(true + rng.exponential(1, count)),
+        "in bursts": np.ceil(true / 16) * 16 + true % 16 / 1000 + rng.uniform(0, 1, count // 16).repeat(16),
+        "one stall": np.where((true > 5000) & (true < 5300), 5299.5 + true / 1e5, true),
+        "paced by a program": np.cumsum(rng.lognormal(-0.07, 0.4, count)),
+    }[kind]
+
+
+JITTERS = ["either way", "late", "in bursts", "one stall", "paced by a program"]
+
+
+@pytest.mark.parametrize("kind", JITTERS)
+@pytest.mark.parametrize("name", ["time", "time (ms)"])
+def test_jittery_time_stamps_are_read_at_the_given_rate(kind, name):
+    samples = {name: stamps(kind) * 2, "force": np.resize(NORMAL, 20_000)}
+    assert open_recording(samples, rate=500).rate == 500
+    with pytest.raises(InputError, match="only jitter, give `rate=`"):
+        open_recording(samples)
+    with pytest.raises(InputError, match="time"):
+        open_recording(samples, rate=400)
+
+
+@pytest.mark.parametrize(("kind", "lost"), [("even", 1), *((kind, 50) for kind in JITTERS)])
+def test_a_gap_among_jittery_time_stamps_is_refused(kind, lost):
+    times = np.delete(stamps(kind), slice(9000, 9000 + lost)) / 500
+    with pytest.raises(InputError, match="sample 9001: time has a gap"):
+        open_recording({"time": times, "force": np.resize(NORMAL, len(times))}, rate=500)

@@ -242,3 +242,64 @@ def test_codes_are_text_but_measurements_with_remarks_are_numbers(read):
 def test_a_last_column_that_is_still_blank_is_a_column(read):
     frame = read("feed,Ra\n1,\n2,\n3,\n").frame
     assert (list(frame), frame["feed"].tolist()) == (["feed", "Ra"], [1, 2, 3])
+
+
+@pytest.mark.parametrize("dtype", [float, "float32", "Float64", object])
+def test_a_dataframe_reads_as_its_csv(read, dtype):
+    frame = pd.DataFrame(
+        {
+            "feed [mm]": pd.array([0.125, 0.1, None], dtype),
+            "n": [1000, 2000, 3000],
+            "Ra (µin)": [32.125, 1 / 3, 16],
+            "steel": [" C45", None, "316L"],
+            "dry": [True, False, True],
+        },
+        index=["x", "y", "z"],
+    )
+    table, saved = read_table(frame), read(frame.to_csv(index=False))
+    pd.testing.assert_frame_equal(table.frame, saved.frame, check_exact=True)
+    assert (table.units, table.aliases) == (saved.units, saved.aliases)
+    with pytest.raises(InputError, match="DataFrame, row z, column 'feed"):
+        table.numbers("feed [mm]")
+
+
+def test_a_dataframe_keeps_a_named_index_its_units_row_and_its_labels():
+    frame = pd.DataFrame({"run": [None, 1, None, 2], "Ra": ["nm", "500", None, "700"]}).set_index("run")
+    table = read_table(frame)
+    assert table.frame.to_dict("list") == {"run": [1, 2], "Ra": pytest.approx([0.5, 0.7])}
+    assert table.labels.tolist() == [1, 2]
+
+
+def save_sheets(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_sheet_is_chosen_by_name_or_place_and_the_others_are_named(tmp_path, caplog):
+    sheets = {"Dry": [["f", "Ra"], [1, 0.5]], "Wet": [[], [None, "f", "Ra"], [None, 1, 0.4]]}
+    path = save_sheets(tmp_path / "book.xlsx", **sheets)
+    assert read_table(path).frame["Ra"].tolist() == [0.5]
+    assert "'Dry', 'Wet'" in caplog.text
+    for choice in ("wet", 2, "2"):
+        assert read_table(path, choice).frame["Ra"].to_dict() == {3: 0.4}
+    with pytest.raises(InputError, match="no sheet 'Damp'; its sheets are 'Dry', 'Wet'"):
+        read_table(path, "Damp")
+
+
+def test_a_workbook_with_no_table_names_its_sheets(tmp_path):
+    path = save_sheets(tmp_path / "book.xlsx", Slow=[[1, 2.5], [2, 3.5]], Fast=[[1, 1.5], [2, 0.5]])
+    with pytest.raises(InputError, match="sheets are 'Slow', 'Fast': choose one with `sheet=`"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("name", ["old-excel.xls", "calc.ods"])
+def test_other_workbooks_are_read(name):
+    frame = read_table(shared(f"../faults/tables/{name}")).frame
+    assert (list(frame), len(frame)) == (["speed", "feed", "depth", "Ra"], 18)
+    assert frame.loc[2].tolist() == [100, 0.1, 0.5, 0.703]

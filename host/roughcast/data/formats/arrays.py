@@ -102,6 +102,7 @@ def array_source(path: Path, kind: str, arrays: list[Array]) -> Source:
         read=read,
         rates=[arrays[column.array].rate or rate for column in columns],
         aliases={column.name: [_last_part(column.name)] for column in columns},
+        empty=[array.name for array in arrays if 0 in array.shape],
     )
 
 

@@ -6,31 +6,43 @@ would be, which either copes or names the line.
 
 import bisect
 import logging
+import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from roughcast.data.cells import ambiguity, decimal_marks, is_missing, is_text, only, parse_number
-from roughcast.data.formats.preamble import LVM_START, lvm_layout, stated_rate, stated_units
+from roughcast.data.formats.preamble import stated_rate
+from roughcast.data.formats.si_prefixes import with_exponents
 from roughcast.data.formats.source import Block, Source
-from roughcast.data.layout import Layout, find_layout
+from roughcast.data.formats.text_survey import sample_rows, survey
 from roughcast.data.limits import check_limit
-from roughcast.data.text import SAMPLE_ROWS, SPACES, Row, find_separator, open_text, read_lines, split_rows
+from roughcast.data.text import SPACES, Row, open_text
 from roughcast.data.units import unit_key
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.tables.file_limits import MAX_LINE_CHARACTERS, MAX_PREAMBLE_LINES
+from roughcast_codegen.tables.file_limits import MAX_LINE_CHARACTERS
 
 log = logging.getLogger(__name__)
 
 _CHUNK_CHARACTERS = 1 << 21
+_SMALLEST_HALVED = 4096  # characters: a shorter piece is read cell by cell
+_THREADS = min(4, os.cpu_count() or 1)  # more would only wait for the one that reads the file
 _CLOCK = re.compile(r"(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-]\d\d:\d\d)?")
+
+
+class _Chunk(NamedTuple):
+    line: int  # the number of its first line
+    text: str  # whole lines
+    bytes_read: int
 
 
 def open_text_source(path: Path, file: Path) -> Source:
@@ -41,7 +53,7 @@ def open_text_source(path: Path, file: Path) -> Source:
 class _TextRecording:
     def __init__(self, path: Path, file: Path) -> None:
         self.path, self.file = path, file
-        self.separator, self.layout, self.head = _survey(path, file)
+        self.separator, self.layout, self.head = survey(path, file)
         self.marks: dict[int, set[str]] = {}  # the decimal marks that each column is known to use
         self._learn_marks(self.head)
         self.clocks = {i for i, cell in enumerate(self.head[0].cells) if _CLOCK.fullmatch(cell)}
@@ -68,6 +80,7 @@ class _TextRecording:
             rates=[stated_rate(self.layout.preamble, self._mark())] * len(usable),
             place=self._place,
             aliases=self.layout.aliases,
+            empty=[name for index, name in enumerate(self.layout.names) if index not in usable],
         )
 
     def _learn_marks(self, rows: list[Row]) -> None:
@@ -79,8 +92,7 @@ class _TextRecording:
         """The decimal mark of a column, or else of the file."""
         return only(self.marks.get(index) or set().union(*self.marks.values()))
 
-    def _chunks(self) -> Iterator[tuple[int, str, int]]:
-        """The number of each chunk's first line, its text, and how many bytes have been read."""
+    def _chunks(self) -> Iterator[_Chunk]:
         line = self.head[0].line
         with open_text(self.file) as stream:
             for _ in range(line - 1):
@@ -88,41 +100,58 @@ class _TextRecording:
             while text := stream.read(_CHUNK_CHARACTERS):
                 rest = stream.readline(MAX_LINE_CHARACTERS + 1)
                 text += rest
-                lines = text.count("\n")
+                lines = int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
                 check_limit(
                     f"{self.path}, line {line + lines}",
                     len(rest),
                     MAX_LINE_CHARACTERS,
                     "characters in a line",
                 )
-                yield line, text, stream.buffer.tell()
+                yield _Chunk(line, text, stream.buffer.tell())
                 line += lines
 
     def _read(self, progress: Callable[[float], None]) -> Iterator[list[np.ndarray]]:
         size, samples = self.file.stat().st_size, 0
-        for line, text, done in self._chunks():
+        for chunk, parsed in self._parse_ahead():
             self.first_samples.append(samples)
-            for arrays in self._parse(text, line):
+            for arrays in [parsed] if parsed and not self.fault else self._parse(chunk.text, chunk.line):
                 samples += len(arrays[0])
                 yield arrays
-            progress(done / size)
+            progress(chunk.bytes_read / size)
         if self.fault:
             log.warning(f"{self.fault}; left out, as no samples follow")
 
+    def _parse_ahead(self) -> Iterator[tuple[_Chunk, list[np.ndarray] | None]]:
+        """Each chunk, with Arrow's reading of it if there is one. Several are parsed at once."""
+        waiting: deque[tuple[_Chunk, set[str], Future[list[np.ndarray] | None]]] = deque()
+        chunks = self._chunks()
+        with ThreadPoolExecutor(_THREADS) as pool:
+            while True:
+                marks = self._marks_in_use()
+                for chunk in islice(chunks, _THREADS + 1 - len(waiting)):
+                    waiting.append((chunk, marks, pool.submit(self._parse_quickly, chunk.text, marks)))
+                if not waiting:
+                    return
+                chunk, assumed, parsing = waiting.popleft()
+                yield chunk, parsing.result() if assumed == marks else None
+
+    def _marks_in_use(self) -> set[str]:
+        return {self._mark(index) or "." for index in self.columns}
+
     def _parse(self, text: str, line: int) -> Iterator[list[np.ndarray]]:
         """Halves a chunk that Arrow refuses, so that one odd line slows only its neighbours."""
-        if not self.fault and (arrays := self._parse_quickly(text)):
+        if not self.fault and (arrays := self._parse_quickly(with_exponents(text), self._marks_in_use())):
             yield arrays
-        elif len(text) > 4096 and (middle := text.find("\n", len(text) // 2, -1) + 1):
+        elif len(text) > _SMALLEST_HALVED and (middle := text.find("\n", len(text) // 2, -1) + 1):
             yield from self._parse(text[:middle], line)
             yield from self._parse(text[middle:], line + text.count("\n", 0, middle))
         else:
             samples = [values for _, values in self._parse_slowly(text, line)]
             yield list(np.array(samples, dtype=float).reshape(-1, len(self.columns)).T)
 
-    def _parse_quickly(self, text: str) -> list[np.ndarray] | None:
-        marks = {self._mark(index) or "." for index in self.columns}
-        if len(marks) > 1:
+    def _parse_quickly(self, text: str, marks: set[str]) -> list[np.ndarray] | None:
+        """The wanted columns, or None unless every line holds plain numbers."""
+        if not (mark := only(marks)):
             return None
         if self.separator == SPACES:
             text = text.replace("\t", " ")
@@ -145,7 +174,7 @@ class _TextRecording:
                     include_columns=[*types, *empty],
                     include_missing_columns=True,
                     null_values=[""],
-                    decimal_point=marks.pop(),
+                    decimal_point=mark,
                 ),
             )
         except pa.ArrowInvalid:
@@ -168,7 +197,7 @@ class _TextRecording:
             MAX_LINE_CHARACTERS,
             "characters in a line",
         )
-        rows = list(split_rows(lines, self.separator, self.path, line))
+        rows = sample_rows(lines, self.separator, self.path, line)
         self._learn_marks(rows)
         for row in rows:
             if self._is_remark(row):
@@ -229,31 +258,3 @@ def _as_numbers(array: pa.Array) -> np.ndarray:
     if array.type == pa.float64():
         return np.frombuffer(array.buffers()[1], np.float64, len(array))
     return np.frombuffer(array.buffers()[1], np.int64, len(array)) / 1e9
-
-
-def _survey(path: Path, file: Path) -> tuple[str, Layout, list[Row]]:
-    """The separator, the layout and the first rows of samples."""
-    with open_text(file) as stream:
-        lines = list(islice(read_lines(stream, path), MAX_PREAMBLE_LINES + SAMPLE_ROWS))
-    separator = find_separator(lines)
-    rows = list(split_rows(lines, separator, path))
-    if not rows:
-        raise InputError(f"{path} is empty")
-    layout = lvm_layout(rows, path) if rows[0].cells[0] == LVM_START else find_layout(rows)
-    head = rows[layout.start :]
-    if not head or not layout.numeric:
-        raise InputError(
-            f"{path} has no rows of samples" + (" near its start" if len(lines) > MAX_PREAMBLE_LINES else "")
-        )
-    layout.check_names(head, path)
-    for row in head if layout.header or separator == "," else ():
-        if not is_text(row.cells[0]):
-            layout.check_width(row, path)
-    typed = [
-        number.unit if (number := parse_number(head[0].cell(i))) else "" for i in range(len(layout.names))
-    ]
-    units = [
-        own or cell or stated
-        for own, cell, stated in zip(layout.units, typed, stated_units(layout), strict=True)
-    ]
-    return separator, replace(layout, units=units), head[:SAMPLE_ROWS]

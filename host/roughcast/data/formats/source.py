@@ -23,3 +23,4 @@ class Source:
     rates: list[float | None]  # of each column, where the file states it
     place: Callable[[int], str] = lambda sample: f"sample {sample + 1}"
     aliases: dict[str, list[str]] = field(default_factory=dict)
+    empty: list[str] = field(default_factory=list)  # columns that have a name but no numbers

@@ -1,0 +1,165 @@
+"""`roughcast.features`: the passes in force recordings, with their features."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from roughcast.data.chains import make_chain
+from roughcast.data.channels import PerChannel, Roles
+from roughcast.data.measurement import Measurement, SpanChoice, ZeroChoice, measure, span_of
+from roughcast.data.recordings import Progress, RecordingSource, open_recording
+from roughcast.data.workbook import SheetChoice
+from roughcast_codegen.tables.features import FEATURE_INDEX
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Recordings = RecordingSource | Sequence[str | PathLike[str]]
+
+_READING_SHARE = 0.8  # of a recording's time, for the progress bar
+
+
+@dataclass(frozen=True)
+class FeatureOptions:
+    """The keywords of `features`."""
+
+    normal: str | int | None = None
+    tangential: str | int | None = None
+    axial: str | int | None = None
+    rate: float | None = None
+    scale: PerChannel | None = None
+    sheet: SheetChoice = None
+    span: SpanChoice = None
+    zero: ZeroChoice = None
+    cutoff: float | None = None
+    band: float | None = None
+    strokes: int | None = None
+    part_gap: float | None = None
+
+    def measure(self, source: RecordingSource, progress: Progress = lambda done: None) -> Measurement:
+        chain, span = make_chain(self.cutoff, self.band, self.strokes, self.part_gap), span_of(self.span)
+        recording = open_recording(
+            source,
+            Roles.of(self.normal, self.tangential, self.axial),
+            self.rate,
+            self.scale,
+            lambda done: progress(_READING_SHARE * done),
+            sheet=self.sheet,
+            any_unit=True,
+        )
+
+        def measuring(done: float) -> None:
+            progress(_READING_SHARE + (1 - _READING_SHARE) * done)
+
+        return measure(recording, chain, self.cutoff is None, span, self.zero, measuring)
+
+
+def features(
+    recording: Recordings,
+    *,
+    normal: str | int | None = None,
+    tangential: str | int | None = None,
+    axial: str | int | None = None,
+    rate: float | None = None,
+    scale: PerChannel | None = None,
+    sheet: SheetChoice = None,
+    span: SpanChoice = None,
+    zero: ZeroChoice = None,
+    cutoff: float | None = None,
+    band: float | None = None,
+    strokes: int | None = None,
+    part_gap: float | None = None,
+    plot: str | PathLike[str] | None = None,
+) -> pd.DataFrame:
+    """Find the passes in a force recording and measure them, with the core that runs on the board.
+
+    Parameters
+    ----------
+    recording : path, list of paths, array, dict of arrays or DataFrame
+        An array is one force, or samples by channels. Values with no unit in their name are newtons.
+    normal, tangential, axial : str or int, optional
+        The column of each force: its name, or its place counted from 1. A single force needs none, and nor
+        do columns with these names.
+    rate : float, optional
+        Samples a second, for a recording with no time column that does not state its rate.
+    scale : float or list of float, optional
+        Newtons for each volt or other unit: one number, or one for each force.
+    sheet : str or int, optional
+        A workbook's sheet.
+    span : (float, float) or str, optional
+        Take these seconds from the first sample as one steady cut, unzeroed unless `zero` is given.
+    zero : str, float or list of float, optional
+        A stretch of air, such as "5:6", or the force in air: one number, or one for each force.
+    cutoff : float, optional
+        Of the low-pass filter, in Hz. By default 500, or what a rate under 1 kHz allows.
+    band : float, optional
+        `band_share` comes from the 3.9 Hz band that holds this frequency. By default 17.6 Hz.
+    strokes : int, optional
+        For a reciprocating grinder: one result a part, from its last `strokes` cutting strokes.
+    part_gap : float, optional
+        With `strokes`, the seconds of air that end a part. By default 3.
+    plot : path, optional
+        Also draw the recordings into this .png, .svg, .pdf or .html file.
+
+    Returns
+    -------
+    DataFrame
+        A row for each pass: `recording`, `pass`, `start_s` and `end_s` of its steady part, a column for each
+        feature, `noise_n`, `flags` (their names with spaces between; empty for a sound pass), `cutoff_hz`
+        and the `unit` of the normal force.
+
+    Raises
+    ------
+    InputError
+        If a recording or an argument is at fault.
+    """
+    options = FeatureOptions(
+        normal, tangential, axial, rate, scale, sheet, span, zero, cutoff, band, strokes, part_gap
+    )
+    sources = list_of(recording)
+    measurements: Iterable[Measurement] = map(options.measure, sources)
+    if plot is not None:
+        measurements = plotted(measurements, Path(plot), sources)
+    return _as_frame([summary for one in measurements for summary in one.summaries()])
+
+
+def list_of(recordings: Recordings) -> list[Any]:
+    """A list of paths is several recordings. Any other list is the samples of one."""
+    if isinstance(recordings, list | tuple) and all(isinstance(one, str | PathLike) for one in recordings):
+        return list(recordings)
+    return [recordings]
+
+
+def plotted(
+    measurements: Iterable[Measurement], path: Path, sources: Sequence[RecordingSource]
+) -> Iterator[Measurement]:
+    """Passes the measurements on, and draws them into `path` after the last."""
+    from roughcast.report.recording_plot import check_plot_path, outline, save_plot
+
+    check_plot_path(path, [Path(source) for source in sources if isinstance(source, str | PathLike)])
+    outlines = []
+    for measurement in measurements:
+        outlines += outline(measurement, all_axes=len(sources) == 1)
+        yield measurement
+    save_plot(outlines, path)
+
+
+def feature_names(summaries: Sequence[dict[str, Any]]) -> list[str]:
+    """The features that any of these passes has, in their usual order."""
+    return [name for name in FEATURE_INDEX if any(name in summary["features"] for summary in summaries)]
+
+
+def _as_frame(summaries: list[dict[str, Any]]) -> pd.DataFrame:
+    import pandas as pd  # the command does without it
+
+    names = feature_names(summaries) or list(FEATURE_INDEX)
+    rows = [
+        one | one["features"] | {"flags": " ".join(one["flags"]), "unit": one["units"].get("normal", "N")}
+        for one in summaries
+    ]
+    columns = ["recording", "pass", "start_s", "end_s", *names, "noise_n", "flags", "cutoff_hz", "unit"]
+    return pd.DataFrame(rows, columns=columns)
