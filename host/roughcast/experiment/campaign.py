@@ -6,7 +6,7 @@ from pathlib import Path
 from roughcast.data.capture import Counts, save_capture
 from roughcast.experiment.design import Factor, plan_runs
 from roughcast.experiment.sheet import Cell, create_sheet, edit_sheet, recording_name
-from roughcast.processes.machine_tool import Cycle
+from roughcast.processes.machine_tool import Cycle, MachineTool
 from roughcast.processes.machines import machine_for
 from roughcast_codegen.tables.limits import DEFAULT_RATE
 
@@ -22,7 +22,18 @@ def write_campaign(
 ) -> Path:
     """Write PROCESS.csv and PROCESS-recordings/, which must not exist yet. Returns the sheet."""
     machine = machine_for(process)(seed, rate, cycle=cycle)
-    sheet = directory / f"{process}.csv"
+    return record_campaign(directory, machine, seed, replicates, progress)
+
+
+def record_campaign(
+    directory: Path,
+    machine: MachineTool,
+    seed: int = 0,
+    replicates: int = 1,
+    progress: Callable[[float], None] | None = None,
+) -> Path:
+    """The same on a machine that is set up already. Here `seed` fixes only the order of the runs."""
+    sheet = directory / f"{machine.process}.csv"
     factors = [Factor(name, tuple(map(float, levels))) for name, levels in machine.levels().items()]
     names = [factor.name for factor in factors]
     runs = plan_runs(factors, replicates, centres=0, seed=seed)
@@ -33,7 +44,7 @@ def write_campaign(
         parameters = dict(zip(names, map(float, levels), strict=True))
         part = machine.cut(parameters)
         history = {"order": run, "since_dressing": part.since_dressing}
-        counts = Counts(rate, machine.calibration, part.frames)
+        counts = Counts(machine.rate, machine.calibration, part.frames)
         save_capture(
             directory / recording_name(sheet, run), counts, parameters, history | {"simulated": True}
         )
