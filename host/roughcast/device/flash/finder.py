@@ -9,7 +9,6 @@ from typing import Literal
 
 import psutil
 import serial
-from serial.tools.list_ports import comports
 from serial.tools.list_ports_common import ListPortInfo
 
 from roughcast.device.wire import LONGEST_LINE, board_lines
@@ -93,6 +92,9 @@ def _identify(port: ListPortInfo) -> Candidate:
 
 
 def ports() -> list[Candidate]:
+    # On Windows this import loads the device manager's libraries, which a named port does not need.
+    from serial.tools.list_ports import comports
+
     return [_identify(port) for port in sorted(comports()) if port.vid is not None]
 
 

@@ -10,5 +10,5 @@ def no_hardware(monkeypatch):
     """Discovery sees only the disks and ports that a test adds here, never this machine's."""
     attached = SimpleNamespace(disks=[], ports=[])
     monkeypatch.setattr(finder.psutil, "disk_partitions", lambda: attached.disks)
-    monkeypatch.setattr(finder, "comports", lambda: attached.ports)
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: attached.ports)
     return attached
