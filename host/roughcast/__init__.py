@@ -23,12 +23,18 @@ _MODULES = {
     "RaRegressor": "roughcast.learn.regressor",
     "SimulatedBoard": "roughcast.device.simulator",
     "Board": "roughcast.device.client",
+    "features": "roughcast.api.features",
+    "plot_recording": "roughcast.api.plot_recording",
     "train": "roughcast.api.train",
+    "replay": "roughcast.api.replay",
     "generate": "roughcast.api.generate",
 }
 
 if TYPE_CHECKING:
+    from roughcast.api.features import features as features
     from roughcast.api.generate import generate as generate
+    from roughcast.api.plot_recording import plot_recording as plot_recording
+    from roughcast.api.replay import replay as replay
     from roughcast.api.train import train as train
     from roughcast.device.client import Board as Board
     from roughcast.device.simulator import SimulatedBoard as SimulatedBoard
