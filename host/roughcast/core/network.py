@@ -130,10 +130,16 @@ def is_within(model: Model, setting: MeasuredSetting, values: ArrayLike) -> NDAr
     return within
 
 
+def setting_indices(model: Model, values: ArrayLike) -> NDArray[np.intp]:
+    """For each row of inputs, the index of the measured setting that applies to it, or -1."""
+    rows = np.asarray(values, dtype=float).reshape(-1, len(model.inputs))
+    indices = np.full(len(rows), -1, dtype=np.intp)
+    for index, setting in enumerate(model.measured_settings):
+        indices[(indices < 0) & is_within(model, setting, rows)] = index
+    return indices
+
+
 def float_ra(model: Model, values: ArrayLike) -> NDArray[np.float64]:
     """The model's Ra in micrometres, in float64: the definition that the integers follow."""
-    ra = network_ra(model, values)
-    offsets = np.zeros(len(ra))
-    for setting in reversed(model.measured_settings):  # so that the first to hold a row has the last word
-        offsets[is_within(model, setting, values)] = setting.offset
-    return ra * np.exp(offsets)
+    offsets = np.array([setting.offset for setting in model.measured_settings] + [0.0])
+    return network_ra(model, values) * np.exp(offsets[setting_indices(model, values)])
