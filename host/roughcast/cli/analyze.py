@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from roughcast.cli import options, table_options
+from roughcast.cli.features import Sheet
 from roughcast.cli.output import note, print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ def command(
     table: table_options.TableFile,
     target: table_options.Target = None,
     inputs: table_options.Inputs = None,
+    sheet: Sheet = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -33,23 +35,25 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Show which inputs move Ra: main effects, interactions, ANOVA and a regression."""
-    from roughcast.api.analyze import SIGNIFICANT, study_table
-    from roughcast.learn.dataset.choices import Choices
+    from roughcast.api.analyze import analyze
     from roughcast.report.account import reading_of
+    from roughcast.report.analysis_page import cautions, equation, verdict
 
     page = output or Path(f"{table.stem}-analysis.html")
-    study = study_table(table, page, Choices(target, inputs), without_outliers)
-    tell, analysis = note if json else say, study.analysis
+    result = analyze(
+        table, page, target=target, inputs=inputs, sheet=sheet, without_outliers=without_outliers
+    )
+    tell, study, analysis = note if json else say, result.study, result.study.analysis
     tell(table_options.headed(reading_of(study.dataset)))
-    tell("\n".join(["", study.verdict(), *study.cautions(), *study.dataset.remarks, ""]))
+    tell("\n".join(["", verdict(study), *cautions(study), *study.dataset.remarks, ""]))
     if json:
-        print_json(study.summary())
+        print_json(result.summary())
     else:
-        pairs = {" × ".join(pair): e for pair, e in analysis.interactions.items() if (e.p or 0) < SIGNIFICANT}
+        pairs = {" × ".join(pair): effect for pair, effect in analysis.interactions.items() if effect.clear}
         effects = [*analysis.anova.items(), ("(unexplained)", analysis.residual)]
         print_table(["input", "share", "df", "F", "p"], (_cells(*effect) for effect in effects))
         if pairs:
             say("")
             print_table(["interaction", "share", "df", "F", "p"], (_cells(*pair) for pair in pairs.items()))
-        say(f"\n{study.equation()}\nR² {analysis.linear.r2:.4f} on these rows\n")
+        say(f"\n{equation(study)}\nR² {analysis.linear.r2:.4f} on these rows\n")
     tell(f"Wrote the plots to {page}")

@@ -1,5 +1,6 @@
 """`analyze`: the milling paper's table, and designs that are not tidy."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -7,6 +8,10 @@ import pandas as pd
 import pytest
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
+
+from roughcast.api.analyze import analyze as analyze_table
+from roughcast.learn.adjusted_means import joint_effect, main_effect
+from roughcast.learn.factors import factors_of
 
 
 @pytest.fixture
@@ -87,3 +92,64 @@ def test_nothing_to_analyse(cli, save, turning, tmp_path):
         "same in every row" in cli("analyze", save(turning.assign(Ra=1)), "-o", tmp_path / "p.html").refusal
     )
     assert "being read" in cli("analyze", save(turning), "-o", save(turning)).refusal
+
+
+def test_a_dataframe_gives_the_commands_result_and_writes_nothing(analyze, turning, tmp_path, monkeypatch):
+    printed = analyze(turning, "--inputs", "speed,feed")
+    (empty := tmp_path / "empty").mkdir()
+    monkeypatch.chdir(empty)
+    result = analyze_table(turning, inputs=["speed", "feed"])
+    assert result.summary() == printed | {"report": None}
+    assert result.anova["feed"]["p"] < 0.001
+    assert "Main effects" in result._repr_html_() and not any(empty.iterdir())
+
+
+@pytest.fixture
+def unbalanced(noise):
+    """Ra rises with feed, but the high feeds were run mostly at the speed that lowers it."""
+    cells = {(1, 10): 9, (1, 30): 2, (2, 10): 3, (2, 30): 4, (3, 10): 2, (3, 30): 9}
+    table = pd.DataFrame(
+        [cell for cell, count in cells.items() for _ in range(count)], columns=["feed", "speed"]
+    )
+    return table.assign(Ra=(2 + 0.1 * table.feed - 0.04 * table.speed) * noise(table, 0.02))
+
+
+def test_adjusted_means_follow_the_regression_in_an_unbalanced_design(dataset, unbalanced):
+    problem = dataset(unbalanced).problem
+    factors = factors_of(problem)
+    effect = main_effect(problem.ra, factors["feed"], [factors["speed"]])
+    assert unbalanced.groupby("feed").Ra.mean().is_monotonic_decreasing
+    assert np.diff(effect.means) == pytest.approx([0.1, 0.1], abs=0.04)
+    at_mean_speed = pd.DataFrame({"feed": [1, 2, 3], "speed": unbalanced.speed.mean()})
+    expected = ols("Ra ~ C(feed) + speed", unbalanced).fit().get_prediction(at_mean_speed).conf_int()
+    np.testing.assert_allclose(
+        np.transpose([effect.means - effect.margins, effect.means + effect.margins]), expected
+    )
+    joint = joint_effect(problem.ra, factors["feed"], factors["speed"], [])
+    np.testing.assert_allclose(joint.means, unbalanced.groupby(["feed", "speed"]).Ra.mean())
+
+
+def test_a_confounded_input_is_named_and_the_rest_are_still_adjusted_for(dataset, unbalanced):
+    problem = dataset(unbalanced.assign(depth=unbalanced.feed**2), inputs="feed,depth,speed").problem
+    factors = factors_of(problem)
+    effect = main_effect(problem.ra, factors["feed"], [factors["depth"], factors["speed"]])
+    assert effect.confounded == ["depth"] and np.all(np.diff(effect.means) > 0)
+
+
+def drawn_texts(page):
+    return re.findall(r"<text[^>]*>([^<]*)</text>", page)
+
+
+def test_an_outlier_is_marked_and_does_not_set_the_scale(milling):
+    page = analyze_table(milling).html
+    texts = drawn_texts(page)
+    assert texts.count("23.9") == 4
+    assert not {"10", "15", "20"} & set(texts)
+    assert page.count("No clear interaction") == 6
+
+
+def test_long_names_of_levels_are_never_cut(turning):
+    wheels = [f"Vitrified bond, grade K, grit {grit}" for grit in (46, 60, 80)]
+    page = analyze_table(turning.assign(speed=np.repeat(wheels, 9))).html
+    assert {"A", "B", "C"} <= set(drawn_texts(page))
+    assert all(f"<b>{letter}</b> {wheel}" in page for letter, wheel in zip("ABC", wheels, strict=True))
