@@ -26,11 +26,13 @@ _MODULES = {
     "features": "roughcast.api.features",
     "plot_recording": "roughcast.api.plot_recording",
     "train": "roughcast.api.train",
+    "analyze": "roughcast.api.analyze",
     "replay": "roughcast.api.replay",
     "generate": "roughcast.api.generate",
 }
 
 if TYPE_CHECKING:
+    from roughcast.api.analyze import analyze as analyze
     from roughcast.api.features import features as features
     from roughcast.api.generate import generate as generate
     from roughcast.api.plot_recording import plot_recording as plot_recording

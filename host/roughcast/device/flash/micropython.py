@@ -7,12 +7,15 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from itertools import count
+from typing import TYPE_CHECKING
 
 from mpremote.transport import TransportError, TransportExecError
-from mpremote.transport_serial import SerialTransport
 
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.targets.micropython import BOARD_FILE, firmware_heap_bytes, is_generated
+
+if TYPE_CHECKING:
+    from mpremote.transport_serial import SerialTransport
 
 MIN_VERSION = (1, 22)  # the first with rp2.DMA
 CHUNK_BYTES = 1024
@@ -28,7 +31,7 @@ class NoRepl(DeviceError):
 
 
 class Repl:
-    def __init__(self, transport: SerialTransport) -> None:
+    def __init__(self, transport: "SerialTransport") -> None:
         self._transport = transport
         transport.exec("import gc, os, sys")
         self._names = transport.eval("os.listdir()")
@@ -103,6 +106,8 @@ class Repl:
 @contextmanager
 def open_repl(port: str, timeout: float) -> Iterator[Repl]:
     """Stops the board's program, and afterwards starts whichever main.py is then there."""
+    from mpremote.transport_serial import SerialTransport  # slow to import, and most boards have no REPL
+
     try:
         transport = SerialTransport(port, timeout=timeout)
     except TransportError:
