@@ -1,5 +1,6 @@
 """The flags of a reading. A flag's bit is its place in `FLAGS`, and PLCs rely on it: only ever append."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -44,6 +45,11 @@ BITS = {flag.name: 1 << bit for bit, flag in enumerate(FLAGS)}
 WITHHOLDS_RA = sum(BITS[flag.name] for flag in FLAGS if flag.withholds_ra)
 
 VERDICTS = ("none", "ok", "high", "low", "measure")
+
+
+def withholds_ra(names: Iterable[str]) -> bool:
+    """Whether a reading with these flags has no Ra."""
+    return any(BITS[name] & WITHHOLDS_RA for name in names)
 
 
 def flag_names(bits: int) -> list[str]:

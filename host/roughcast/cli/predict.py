@@ -1,7 +1,7 @@
 """`roughcast predict`: Ra as the board would give it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,42 +16,83 @@ from roughcast.cli.options import (
     Tangential,
     parse_set_options,
 )
-from roughcast.cli.output import print_json, print_table, progress
+from roughcast.cli.output import note, print_json, print_table, progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Target = Annotated[
+    str | None,
+    typer.Option(metavar="COL[,COL]", help="The measured roughness, where its name does not tell."),
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+
+_POOR_COVERAGE = 0.75  # of a 90 % interval, which ten rows or more seldom show by chance
+_MIN_ROWS_TO_JUDGE = 10
 
 
 def command(
     model_file: ModelFile,
-    table: Annotated[Path | None, typer.Argument(metavar="TABLE", help="Inputs, a row for each Ra.")] = None,
+    table: Annotated[
+        Path | None, typer.Argument(metavar="TABLE", help="A table of inputs, or a log.")
+    ] = None,
     settings: SetOption = None,
+    target: Target = None,
+    sheet: Sheet = None,
     normal: Normal = None,
     tangential: Tangential = None,
     axial: Axial = None,
     rate: Rate = None,
     scale: Scale = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw estimates against measurements: .png, .svg, .pdf or .html."),
+    ] = None,
     json: Json = False,
 ) -> None:
-    """Give Ra for each row of a table, or for --set alone, exactly as a board would."""
-    from roughcast.core.network import IntegerNetwork
-    from roughcast.core.reading import format_ra
-    from roughcast.data.channels import Roles
-    from roughcast.data.job_values import limits_of
-    from roughcast.learn.dataset.queries import values_for
-    from roughcast_codegen.model_file import load_model
+    """Estimate each row of a table or a log, or --set alone; compare with any measured values."""
+    from roughcast.api.predict import predict
 
-    model, given = load_model(model_file), parse_set_options(settings)
-    job = limits_of(model, given)
     with progress("Reading") as advance:
-        queries = values_for(model, table, given, Roles(normal, tangential, axial), rate, scale, advance)
-    results = IntegerNetwork(model).judge(queries.values, queries.flags, job)
-    lines = [{"line": int(line)} for line in queries.lines] or [{}]
+        result = predict(
+            model_file, table, settings=parse_set_options(settings), target=target, sheet=sheet,
+            normal=normal, tangential=tangential, axial=axial, rate=rate, scale=scale, plot=plot,
+            progress=advance,
+        )  # fmt: skip
+    rows = _rows(result)
     if json:
-        for line, result in zip(lines, results, strict=True):
-            print_json(line | result._asdict())
-        return
-    print_table(
-        [*lines[0], "ra_um", "low_um", "high_um", "verdict", "flags"],
-        (
-            [*line.values(), *map(format_ra, result[:3]), result.verdict, " ".join(result.flags)]
-            for line, result in zip(lines, results, strict=True)
-        ),
+        for row in rows:
+            print_json(row | {"quantity": result.attrs["quantity"]})
+    else:
+        _print_rows(rows, result.attrs["quantity"])
+    if "measured_um" in result:
+        _note_comparison(result.attrs)
+    if plot:
+        note(f"Wrote the plot to {plot}")
+
+
+def _rows(result: "pd.DataFrame") -> list[dict[Any, Any]]:
+    """Each with its line or pass number first, and with None for a missing number."""
+    frame = result.reset_index(drop=result.index.name is None)
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def _print_rows(rows: list[dict[str, Any]], quantity: str) -> None:
+    from roughcast.core.reading import format_ra
+
+    def cell(name: str, value: Any) -> object:
+        return format_ra(value) if name.endswith("_um") else " ".join(value) if name == "flags" else value
+
+    names = sorted(rows[0], key=lambda name: name in ("verdict", "flags"))
+    header = [f"{quantity.lower()}_um" if name == "ra_um" else name for name in names]
+    print_table(header, ([cell(name, row[name]) for name in names] for row in rows))
+
+
+def _note_comparison(figures: dict[Any, Any]) -> None:
+    note(
+        f"Against {figures['rows']} measured {figures['quantity']}: error {100 * figures['error']:.1f} %, "
+        f"bias {100 * figures['bias']:+.1f} %, "
+        f"coverage {100 * figures['coverage']:.0f} % of the 90 % interval."
     )
+    if figures["rows"] >= _MIN_ROWS_TO_JUDGE and figures["coverage"] < _POOR_COVERAGE:
+        note("The model does not hold for these passes. `roughcast update` can correct it with them.")

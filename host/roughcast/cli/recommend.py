@@ -7,13 +7,13 @@ import typer
 
 from roughcast.cli.options import Json, ModelFile, SetOption, parse_set_options
 from roughcast.cli.output import note, print_json, print_table, say
-from roughcast_codegen.errors import InputError
-from roughcast_codegen.tables.limits import RA_DECIMALS
 
 
 def command(
     model_file: ModelFile,
-    max_ra: Annotated[str, typer.Option(metavar="UM", help="The limit on Ra, such as 0.8 or 32uin.")],
+    max_ra: Annotated[
+        str, typer.Option(metavar="UM", help="The limit on the model's quantity, such as 0.8 or 32uin.")
+    ],
     maximize: Annotated[
         list[str] | None,
         typer.Option(
@@ -27,21 +27,14 @@ def command(
     json: Json = False,
 ) -> None:
     """Find the most productive settings that meet a limit on Ra. --set holds an input fixed."""
-    from roughcast.data.job_values import limits_of, settings_of
-    from roughcast.learn.recommend import recommend
+    from roughcast.api.recommend import recommend
+    from roughcast.data.job_values import settings_of
     from roughcast_codegen.model_file import load_model
 
     model, given = load_model(model_file), parse_set_options(settings)
-    fixed = settings_of(model, given)
-    try:
-        job = limits_of(model, given | {"ra_max": max_ra})
-    except InputError as error:
-        raise InputError(f"--max-ra {max_ra}: {str(error).partition(': ')[2]}") from None
-    least, most = (max(limit, 0) / 10**RA_DECIMALS for limit in (job.ra_min, job.ra_max))
-    best = recommend(model, most, maximize or (), fixed, least)
-    simulated = bool(model.training.get("simulated"))
+    best, fixed = recommend(model, max_ra, maximize=maximize, settings=given), settings_of(model, given)
     if json:
-        print_json({**asdict(best), "flags": [], "simulated": simulated})
+        print_json(asdict(best))
     else:
         rows = [
             (
@@ -55,8 +48,10 @@ def command(
             if (value := best.parameters.get(item.name)) is not None
         ]
         print_table(["input", "setting", "trained on"], rows)
-        say(f"\nRa {best.ra_um:.3f} um, 90 % interval {best.low_um:.3f} to {best.high_um:.3f} um")
-        say(f"This gives the highest {' × '.join(best.maximised)}{', on simulated data' * simulated}.")
+        say(
+            f"\n{best.quantity} {best.ra_um:.3f} um, 90 % interval {best.low_um:.3f} to {best.high_um:.3f} um"
+        )
+        say(f"This gives the highest {' × '.join(best.maximised)}{', on simulated data' * best.simulated}.")
     if estimated := [name for name in best.expected if name not in fixed]:
         note(f"Estimated from the settings, with the interval widened to suit: {', '.join(estimated)}.")
     if free := [name for name in best.parameters if name not in {*best.maximised, *fixed}]:

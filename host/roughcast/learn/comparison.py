@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcast.core.network import Estimates
 from roughcast.learn.problem import Floats
 
 
@@ -18,13 +17,13 @@ class Comparison(NamedTuple):
     coverage: float  # the share of the measured values that lie inside the 90 % interval
 
 
-def compare(estimates: Estimates, measured: Floats) -> Comparison:
-    """`measured` is in micrometres, with a value for each estimate."""
-    logs = np.log(estimates.ra / measured)
+def compare(ra: Floats, low: Floats, high: Floats, measured: Floats) -> Comparison:
+    """From the estimates, their intervals and the measured values, all in micrometres."""
+    logs = np.log(ra / measured)
     return Comparison(
         rows=len(measured),
         error=float(np.abs(np.expm1(logs)).mean()),
         log_error=float(np.abs(logs).mean()),
         bias=float(np.expm1(logs.mean())),
-        coverage=float(np.mean((estimates.low <= measured) & (measured <= estimates.high))),
+        coverage=float(np.mean((low <= measured) & (measured <= high))),
     )

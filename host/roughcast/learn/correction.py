@@ -50,7 +50,6 @@ class Correction:
     weights: Floats  # of the design's columns
     covariance: Floats
     noise_scale: float  # the checks' scatter as a multiple of the model's own
-    recipe_variance: float  # of the offset at a recipe that has no column
 
     def variance(self, x: Floats) -> Floats:
         """Of the correction at each row of a design."""
@@ -112,12 +111,11 @@ def _robust_noise(design: Design, residuals: Floats, noise: Floats) -> Floats:
 def fit_correction(design: Design, residuals: Floats, noise: Floats) -> Correction:
     """`residuals` are ln(measured / estimated), and `noise` their deviations by the model's interval."""
     regression = _Regression(design.x, residuals, _robust_noise(design, residuals, noise))
-    fits, log_odds, scales, recipe_deviations = [], [], [], []
+    fits, log_odds, scales = [], [], []
     for (probability, deviations), scale in product(_hypotheses(design.terms), NOISE_SCALES):
         fits.append(regression.posterior(_prior(design.terms, deviations), scale))
         log_odds.append(np.log(probability * NOISE_SCALES[scale]) + fits[-1].log_evidence)
         scales.append(scale)
-        recipe_deviations.append(deviations.get("recipes", 0.0))
     shares = np.exp(np.array(log_odds) - max(log_odds))
     shares /= shares.sum()
     weights = shares @ np.array([fit.weights for fit in fits])
@@ -126,5 +124,4 @@ def fit_correction(design: Design, residuals: Floats, noise: Floats) -> Correcti
         weights=weights,
         covariance=np.asarray(sum(share * part for share, part in zip(shares, covariances, strict=True))),
         noise_scale=float(np.sqrt(shares @ np.square(scales))),
-        recipe_variance=float(shares @ np.square(recipe_deviations)),
     )

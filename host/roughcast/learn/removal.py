@@ -7,7 +7,8 @@ from roughcast.data.units import unit_key
 from roughcast.learn.dataset.names import names_a_removal_rate, words
 from roughcast_codegen.model import Input
 
-_PARTS = {
+# The role of a setting is the first of these whose pattern its name matches.
+_ROLES = {
     "other": r"dress|abricht|coolant|spark|wheel (dia|width)",
     "wheel": r"wheel|scheibe|meule|muela|砂轮|^v ?s$",
     "work speed": r"(work\w*|table|traverse) (piece )?speed|werkstuck(geschw|drehz)|工件(速度|转速)|^v ?w$",
@@ -17,11 +18,11 @@ _PARTS = {
     "speed": r"speed|spindle|geschwindigkeit|drehzahl|vitesse|veloci|速度|转速|\b(rpm|sfm|v ?c)\b|^[vn]$",
 }
 _MAX_FEED_A_TURN = 1.5  # without a unit, a feed below this is for each turn or tooth
-_MIN_FEED_A_MINUTE = 20
+_MIN_FEED_A_MINUTE = 20  # and one above this is for each minute
 
 
-def _part_of(item: Input) -> str | None:
-    return next((part for part, pattern in _PARTS.items() if re.search(pattern, words(item.name))), None)
+def _role_of(item: Input) -> str | None:
+    return next((role for role, pattern in _ROLES.items() if re.search(pattern, words(item.name))), None)
 
 
 def _is_per_turn(feed: Input) -> bool | None:
@@ -40,18 +41,18 @@ def removal_factors(inputs: Sequence[Input]) -> list[str] | None:
         return stated[:1]
     found: dict[str, Input] = {}
     for item in parameters:
-        if (part := _part_of(item)) and part != "other" and found.setdefault(part, item) is not item:
+        if (role := _role_of(item)) and role != "other" and found.setdefault(role, item) is not item:
             return None
-    parts = ["depth", "width"]
+    roles = ["depth", "width"]
     if "work speed" in found and "feed" not in found:
-        parts.append("work speed")
+        roles.append("work speed")
     elif "feed" not in found or ("work speed" in found and "depth" in found):
         return None
     elif "wheel" in found or "work speed" in found:  # grinding: a plunge's infeed, or the table's feed
         per_turn = re.search(r"rev", f"{found['feed'].name} {found['feed'].unit}")
-        parts += ["feed", "work speed"] if per_turn else ["feed"]
-    elif (a_turn := _is_per_turn(found["feed"])) is None and "speed" in found:
+        roles += ["feed", "work speed"] if per_turn else ["feed"]
+    elif (is_per_turn := _is_per_turn(found["feed"])) is None and "speed" in found:
         return None
     else:
-        parts += ["feed", "speed"] if a_turn else ["feed"]
-    return [item.name for item in parameters if any(found.get(part) is item for part in parts)]
+        roles += ["feed", "speed"] if is_per_turn else ["feed"]
+    return [item.name for item in parameters if any(found.get(role) is item for role in roles)]

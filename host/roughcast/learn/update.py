@@ -83,7 +83,7 @@ class _Checks:
         # Checks at a few recipes cannot show that the model has become more exact at the others.
         scale = max(correction.noise_scale, 1)
         anywhere = self._basis.design(np.vstack([self._rows, self._values[known]])).x
-        elsewhere = added_variance(anywhere) + correction.recipe_variance
+        elsewhere = added_variance(anywhere)
         settings = []
         for index, setting in enumerate(model.measured_settings):
             here, interval = known & (self._setting == index), setting.interval or model.interval
@@ -173,10 +173,10 @@ def update_model(model: Model, values: Floats, ra: Floats) -> Update:
         rough, smooth = checks.outliers(correction)
         usual = ~(rough | smooth) if np.mean(rough | smooth) < 0.5 else everything
         before, after = (
-            compare(Estimates(*(column[usual] for column in estimates)), ra[usual])
+            compare(estimates.ra[usual], estimates.low[usual], estimates.high[usual], ra[usual])
             for estimates in (IntegerNetwork(model).predict(values), checks.held_out())
         )
-        corrected = after.log_error < (1 - MIN_GAIN) * before.log_error
+        corrected = after.log_error < (1 - MIN_GAIN) * before.log_error and after.error < before.error
         widened = not corrected and _leaves_too_many_outside(before)
         new = checks.model(correction, everything, move=corrected) if corrected or widened else model
         new = with_rough_marks(new, values, rough)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from roughcast import load_model, save_model
-from roughcast.api.train import train_and_report
+from roughcast.api.train import train
 from roughcast.core.network import IntegerNetwork
 from roughcast.learn.removal import removal_factors
 from support.models import feature, parameter, random_model
@@ -15,7 +15,7 @@ from support.models import feature, parameter, random_model
 
 @pytest.fixture(scope="module")
 def mill(milling, tmp_path_factory):
-    return train_and_report(milling, tmp_path_factory.mktemp("mill") / "mill.json").path
+    return train(milling, tmp_path_factory.mktemp("mill") / "mill.json").path
 
 
 @pytest.mark.parametrize("limit", [2.0, 2.5, 4.0])
@@ -59,7 +59,7 @@ def test_refusals(cli, mill, tmp_path):
 def test_unknown_forces_widen_the_interval(cli, save, turning, noise, tmp_path):
     wear = noise(turning, 0.2)
     table = turning.assign(Fn=300 * turning.feed * turning.depth * wear, Ra=turning.Ra * wear)
-    model = train_and_report(save(table), tmp_path / "m.json").model
+    model = train(save(table), tmp_path / "m.json").model
     [best] = cli("recommend", tmp_path / "m.json", "--max-ra", 2.2, "--json").rows
     speed, feed, depth = best["parameters"].values()
     assert best["expected"]["Fn"] == pytest.approx(300 * feed * depth, rel=0.2)

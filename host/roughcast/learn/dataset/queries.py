@@ -1,80 +1,130 @@
-"""The inputs of a trained model, from a table and from --set."""
+"""Passes for a trained model, from a table or from settings alone: its inputs, and any measured roughness."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from roughcast.data.job_values import check_unit, settings_of
+from roughcast.data.job_values import check_unit
 from roughcast.data.names import listing
-from roughcast.data.recordings import Progress, Roles
-from roughcast.data.tables import Table, read_table
+from roughcast.data.recordings import Progress
+from roughcast.data.tables import Table, TableSource, read_table
 from roughcast.data.units import split_unit
-from roughcast.learn.dataset.choices import Choices
-from roughcast.learn.dataset.names import feature_named
+from roughcast.data.workbook import SheetChoice
+from roughcast.learn.dataset.choices import Choices, Names
+from roughcast.learn.dataset.names import feature_named, ra_kind
 from roughcast.learn.dataset.recorded import recorded_passes
+from roughcast.learn.dataset.target import find_target
 from roughcast.learn.dataset.values import values_of
-from roughcast.learn.problem import Floats
+from roughcast.learn.problem import Floats, Mask
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Input, Model
 from roughcast_codegen.tables.features import AXES
+from roughcast_codegen.tables.flags import withholds_ra
 
 
-class Queries(NamedTuple):
-    values: Floats  # rows by inputs; NaN only where a flag withholds Ra
-    flags: list[tuple[str, ...]]  # of each row's recorded pass
-    lines: list[int]
+@dataclass(frozen=True)
+class Queries:
+    """A row for each pass."""
+
+    values: Floats  # a column for each input; NaN only where a flag withholds Ra
+    flags: list[tuple[str, ...]]  # of the pass itself, where it was recorded
+    index: pd.Index  # a file's lines, a log's pass numbers, or a DataFrame's own labels
+    measured: Floats  # in micrometres; NaN where nobody measured
+
+    @property
+    def estimable(self) -> Mask:
+        """The rows that no flag denies an estimate."""
+        return np.array([not withholds_ra(names) for names in self.flags], bool)
 
 
-def _column_for(table: Table, item: Input, roles: Roles) -> str | None:
-    axes = {} if table.find("recording") else {f"{axis}_mean": getattr(roles, axis) for axis in AXES}
+def _refuse_missing(inputs: list[Input], table: Table | None) -> None:
+    if inputs:
+        names = listing(item.name for item in inputs)
+        cause = f"{table.path} has no column {names}; add it, or" if table else f"the model needs {names};"
+        raise InputError(f"{cause} give a value with `settings=`")
+
+
+def as_table(model: Model, source: TableSource | Floats, sheet: SheetChoice = None) -> Table:
+    """A file or a DataFrame, or an array with a column for each of the model's inputs."""
+    if not isinstance(source, np.ndarray):
+        return read_table(source, sheet)
+    names, rows = [item.name for item in model.inputs], np.atleast_2d(source)
+    if rows.shape[1:] != (len(names),):
+        raise InputError(
+            f"an array needs a column for each of {listing(names)}, but its shape is {source.shape}"
+        )
+    return read_table(pd.DataFrame(rows, columns=names), sheet)
+
+
+def settings_query(model: Model, fixed: Mapping[str, float]) -> Queries:
+    """The one pass that has these values, by the names of the inputs."""
+    _refuse_missing([item for item in model.inputs if item.name not in fixed], None)
+    values = np.array([[fixed[item.name] for item in model.inputs]], dtype=float)
+    return Queries(values, [()], pd.RangeIndex(1), np.full(1, np.nan))
+
+
+def table_queries(
+    model: Model,
+    table: Table,
+    fixed: Mapping[str, float],
+    choices: Choices,
+    progress: Progress | None = None,
+) -> Queries:
+    """The rows of a table, as yet with nothing measured. `fixed` values override its columns.
+
+    Features that have no column are measured in the recordings that the table names.
+    """
+    lines, flags = list(table.frame.index), {}
+    known: dict[str, float | Floats] = dict(fixed)
+    known |= _from_columns(table, [item for item in model.inputs if item.name not in known], model, choices)
+    wanted = [item for item in model.inputs if item.name not in known]
+    recorded = [item for item in wanted if item.feature and table.find("recording")]
+    _refuse_missing([item for item in wanted if item not in recorded], table)
+    if features := {item.name: item.feature or "" for item in recorded}:
+        found = recorded_passes(
+            table, lines, replace(choices, chain=model.chain), features.values(), progress
+        )
+        passes = {line: one for line, _, one in found}
+        flags = {line: one.flags for line, one in passes.items()}
+        for name, feature in features.items():
+            known[name] = np.array([passes[line].features.get(feature, np.nan) for line in lines])
+    return Queries(
+        np.column_stack([np.broadcast_to(known[item.name], len(lines)) for item in model.inputs]).astype(
+            float
+        ),
+        [flags.get(line, ()) for line in lines],
+        table.frame.index if table.labels is None else table.labels,
+        np.full(len(lines), np.nan),
+    )
+
+
+def measured_in(model: Model, table: Table, target: Names = None) -> Floats:
+    """Each row's measurement of the model's quantity, in micrometres, or NaN."""
+    if target is None and model.quantity != "Ra":
+        target = table.find(model.quantity)
+        named = target is not None
+    else:
+        named = target is not None or any(map(ra_kind, table.frame.columns))
+    return find_target(table, target).ra.to_numpy(float) if named else np.full(len(table.frame), np.nan)
+
+
+def _column_for(table: Table, item: Input, choices: Choices) -> str | None:
+    # In a table of recordings, the roles name the recordings' channels and not its own columns.
+    axes = {} if table.find("recording") else {f"{axis}_mean": getattr(choices.roles, axis) for axis in AXES}
     if spelling := axes.get(item.feature or ""):
         return table.column(spelling)
     named = [c for c in table.frame.columns if (feature := feature_named(c)) and feature.name == item.feature]
     return table.find(item.name) or next(iter(named), None) or table.find(split_unit(item.name)[0])
 
 
-def values_for(
-    model: Model,
-    table: Path | None,
-    settings: Mapping[str, str],
-    roles: Roles = Roles(),  # noqa: B008
-    rate: float | None = None,
-    scale: str | None = None,
-    progress: Progress | None = None,
-) -> Queries:
-    """A row for each row of the table, or a single one. `settings` override the table's columns."""
-    known: dict[str, float | Floats] = dict(settings_of(model, settings))
-    rows = read_table(table) if table else None
-    lines = list(rows.frame.index) if rows else []
-    flags: dict[int, tuple[str, ...]] = {}
-    if rows:
-        known |= _from_columns(rows, [item for item in model.inputs if item.name not in known], model, roles)
-    wanted = [item for item in model.inputs if item.name not in known]
-    if rows and rows.find("recording") and wanted and all(item.feature for item in wanted):
-        choices = Choices(roles=roles, rate=rate, scale=scale, chain=model.chain)
-        recorded = recorded_passes(rows, lines, choices, [item.feature or "" for item in wanted], progress)
-        passes = {line: found for line, _, found in recorded}
-        flags = {line: found.flags for line, found in passes.items()}
-        for item in wanted:
-            known[item.name] = np.array([passes[n].features.get(item.feature or "", np.nan) for n in lines])
-    elif wanted:
-        lacking = listing(
-            item.name for item in wanted if not (rows and item.feature and rows.find("recording"))
-        )
-        where = f"{table} has no column {lacking}; add it, or" if rows else f"the model needs {lacking};"
-        raise InputError(f"{where} give a value with --set NAME=VALUE")
-    values = np.column_stack([np.broadcast_to(known[item.name], len(lines) or 1) for item in model.inputs])
-    return Queries(values.astype(float), [flags.get(line, ()) for line in lines] or [()], lines)
-
-
-def _from_columns(table: Table, wanted: list[Input], model: Model, roles: Roles) -> dict[str, Floats]:
+def _from_columns(table: Table, wanted: list[Input], model: Model, choices: Choices) -> dict[str, Floats]:
     found = {}
     for item in wanted:
-        column = _column_for(table, item, roles)
+        column = _column_for(table, item, choices)
         taken = column != item.name and any(other.name == column for other in model.inputs)  # f is not F
         if column is None or taken:
             continue

@@ -1,0 +1,211 @@
+"""`roughcast.update`: a new model from an old one and the passes that have been measured since."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from roughcast.api.outputs import refuse_to_overwrite
+from roughcast.data.channels import PerChannel, Roles
+from roughcast.data.job_values import settings_of
+from roughcast.data.logs import is_log
+from roughcast.data.recordings import Progress
+from roughcast.data.tables import TableSource
+from roughcast.data.workbook import SheetChoice
+from roughcast.learn.dataset.choices import Choices, Names
+from roughcast.learn.dataset.logged import log_queries
+from roughcast.learn.dataset.queries import Queries, as_table, measured_in, table_queries
+from roughcast.learn.problem import Floats
+from roughcast.learn.training_rows import keep_rows
+from roughcast.learn.update import MIN_CHECKS, is_learnt, update_model
+from roughcast_codegen.errors import InputError
+from roughcast_codegen.image import build_image
+from roughcast_codegen.model import Model
+from roughcast_codegen.model_file import as_model, model_id, save_model
+
+
+@dataclass(frozen=True)
+class Updated:
+    """The model to use from now on, with the evidence. The fields from `id` on are the keys of `--json`.
+
+    Errors are fractions: the mean of |estimated / measured - 1|. The figures "after" are of checks that the
+    correction had not seen, and are given even where it was not taken.
+    """
+
+    model: Model = field(repr=False)  # the old one itself, unless `updated`
+    path: Path | None = field(repr=False)  # of the model file, if one was written
+
+    id: str
+    parent: str  # the id of the old model
+    quantity: str
+    updated: bool  # whether the model is a new one
+    corrected: bool  # whether its estimates are new
+    widened: bool  # whether it has the old estimates, in a wider interval
+    checks: int  # the measured passes that were used
+    already_learnt: int  # further ones, which the old model had seen
+    outliers: list[str]  # the checks that the others contradict, which are in none of the figures
+    bias_before: float  # below 0, the parts were rougher than the old model said
+    error_before: float
+    error_after: float
+    coverage_before: float  # the share of checks inside the 90 % interval
+    coverage_after: float
+    interval: list[float]  # of the model to use, as two factors on its estimate
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints. There, `model` is the path of the model file."""
+        figures = {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
+        return figures | {"model": self.path and str(self.path)}
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Reads the measured passes of logs and tables for one model."""
+
+    model: Model
+    choices: Choices
+    sheet: SheetChoice
+    output: Path | None
+    progress: Progress | None
+
+    def table(self, source: TableSource, fixed: Mapping[str, float]) -> Queries:
+        table = as_table(self.model, source, self.sheet)
+        if self.output:
+            refuse_to_overwrite(table, self.output)
+        measured = measured_in(self.model, table, self.choices.target)
+        if np.isnan(measured).all():
+            raise InputError(
+                f"{table.path} has no measured {self.model.quantity}; name its column with `target=`"
+            )
+        return replace(
+            table_queries(self.model, table, fixed, self.choices, self.progress), measured=measured
+        )
+
+    def all_of(
+        self, sources: Sequence[TableSource], fixed: Mapping[str, float], lot: str | None
+    ) -> Iterator[Queries]:
+        paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
+        logs = [path for path in paths if is_log(path)]
+        if logs:  # read together, since a check may be in the file after that of its pass
+            yield log_queries(self.model, logs, fixed, self.choices.target, lot)
+        elif lot is not None:
+            raise InputError("`lot=` chooses among the passes of a log, and no log was given")
+        for source in sources:
+            if not (isinstance(source, str | PathLike) and Path(source) in logs):
+                yield self.table(source, fixed)
+
+
+def _measured(parts: Sequence[Queries]) -> tuple[Floats, Floats, list[str]]:
+    """The inputs, the measured value and a name of each pass that has both."""
+    values, ra, names = [], [], []
+    for part in parts:
+        usable = part.estimable & ~np.isnan(part.measured)
+        values.append(part.values[usable])
+        ra.append(part.measured[usable])
+        names += [f"{part.index.name or 'row'} {label}" for label in part.index[usable]]
+    return np.vstack(values), np.concatenate(ra), names
+
+
+def _check_output(output: Path, sources: Sequence[object]) -> None:
+    paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
+    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
+        raise InputError(f"{output} is one of the files being read; give the output another name")
+    if output.suffix.lower() in (".html", ".csv", ".tsv", ".jsonl", ".xlsx", ".xls", ".ods"):
+        raise InputError(f"a model file is JSON; give the output a name such as {output.stem}.json")
+
+
+def update(
+    model: Model | str | PathLike[str],
+    checks: TableSource | Sequence[TableSource],
+    output: str | PathLike[str] | None = None,
+    *,
+    table: TableSource | None = None,
+    lot: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    target: Names = None,
+    sheet: SheetChoice = None,
+    normal: str | None = None,
+    tangential: str | None = None,
+    axial: str | None = None,
+    rate: float | None = None,
+    scale: PerChannel | None = None,
+    progress: Progress | None = None,
+) -> Updated:
+    """Correct a model with passes that were measured after a change of lot, wheel, insert or material.
+
+    The correction is taken only if it does better than the old model on checks that it did not see.
+
+    Parameters
+    ----------
+    model : Model or path
+    checks : path or DataFrame, or a list of them
+        The monitor's logs, or tables of new passes with their measured roughness: three passes or more.
+    output : path, optional
+        Where to write the model to use from now on, which is the old one if the new is no better.
+    table : path or DataFrame, optional
+        The table that the model was trained on. Only a version 1 model needs it.
+    lot : str, optional
+        Use only the logged checks of this lot.
+    settings : dict, optional
+        Values for inputs that the checks lack, or that override theirs.
+    target, sheet, normal, tangential, axial, rate, scale, progress : optional
+        As for `roughcast.predict`.
+
+    Returns
+    -------
+    Updated
+        With `model`, `updated`, `error_before` and `error_after`.
+    """
+    old, path = as_model(model), None if output is None else Path(output)
+    sources = list(checks) if isinstance(checks, list | tuple) else [checks]
+    if not sources:
+        raise InputError("give a log or a table of measured passes")
+    if path:
+        _check_output(path, [model, *sources])
+    choices = Choices(target, roles=Roles(normal, tangential, axial), rate=rate, scale=scale)
+    reader = _Reader(old, choices, sheet, path, progress)
+    if old.rows is None:
+        if table is None:
+            raise InputError(
+                "this model is of version 1, and does not hold its training rows; "
+                "give the table that it was trained on with `table=`"
+            )
+        old = replace(old, rows=keep_rows(*_measured([reader.table(table, {})])[:2]))
+
+    fixed = settings_of(old, {name: str(value) for name, value in (settings or {}).items()})
+    values, ra, names = _measured(list(reader.all_of(sources, fixed, lot)))
+    # A pass that the model has learnt from would flatter it, and count twice.
+    learnt = is_learnt(old, values, ra)
+    fresh = np.flatnonzero(~learnt)
+    if learnt.any() and len(fresh) < MIN_CHECKS:
+        raise InputError(
+            f"the model has learnt from {learnt.sum()} of these {len(ra)} measured passes already; "
+            f"an update needs at least {MIN_CHECKS} new ones"
+        )
+    result = update_model(old, values[fresh], ra[fresh])
+    build_image(result.model)  # refuses now what no board could load
+    if path:
+        save_model(result.model, path)
+    return Updated(
+        model=result.model,
+        path=path,
+        id=f"{model_id(result.model):08x}",
+        parent=f"{model_id(old):08x}",
+        quantity=old.quantity,
+        updated=result.model is not old,
+        corrected=result.corrected,
+        widened=result.widened,
+        checks=len(fresh),
+        already_learnt=int(learnt.sum()),
+        outliers=[names[row] for row in fresh[result.outliers]],
+        bias_before=result.before.bias,
+        error_before=result.before.error,
+        error_after=result.after.error,
+        coverage_before=result.before.coverage,
+        coverage_after=result.after.coverage,
+        interval=list(result.model.interval),
+    )
