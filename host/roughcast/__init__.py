@@ -27,8 +27,11 @@ _MODULES = {
     "plot_recording": "roughcast.api.plot_recording",
     "train": "roughcast.api.train",
     "analyze": "roughcast.api.analyze",
+    "predict": "roughcast.api.predict",
+    "recommend": "roughcast.api.recommend",
     "replay": "roughcast.api.replay",
     "generate": "roughcast.api.generate",
+    "update": "roughcast.api.update",
 }
 
 if TYPE_CHECKING:
@@ -36,8 +39,11 @@ if TYPE_CHECKING:
     from roughcast.api.features import features as features
     from roughcast.api.generate import generate as generate
     from roughcast.api.plot_recording import plot_recording as plot_recording
+    from roughcast.api.predict import predict as predict
+    from roughcast.api.recommend import recommend as recommend
     from roughcast.api.replay import replay as replay
     from roughcast.api.train import train as train
+    from roughcast.api.update import update as update
     from roughcast.device.client import Board as Board
     from roughcast.device.simulator import SimulatedBoard as SimulatedBoard
     from roughcast.learn.regressor import RaRegressor as RaRegressor
