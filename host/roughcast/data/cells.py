@@ -52,6 +52,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
+    """Whether a cell holds something that is neither a number nor a mark for a missing one."""
     return not is_missing(cell) and parse_number(cell) is None
 
 
@@ -90,10 +91,12 @@ def decimal_marks(numbers: Iterable[Number | None]) -> set[str]:
 
 
 def only(marks: set[str]) -> str | None:
+    """The one decimal mark in use. None if there is none, or both are."""
     return next(iter(marks)) if len(marks) == 1 else None
 
 
 def ambiguity(cell: str) -> str:
+    """The cause with which a number such as 1,234 is refused."""
     return (
         f"{cell!r} could have a decimal mark or a thousands separator; "
         "save the file with decimal points and no thousands separators"

@@ -14,7 +14,8 @@ from roughcast_codegen.errors import InputError
 from roughcast_codegen.tables.file_limits import MAX_PREAMBLE_LINES
 
 _MAX_HEADER_ROWS = 4
-_LONGEST_NAME = 300
+_LONGEST_NAME = 300  # characters
+_LONGEST_SYMBOL = 3  # characters, as in "v_c"
 
 
 @dataclass(frozen=True)
@@ -48,18 +49,26 @@ class Layout:
 
 
 def find_layout(rows: Sequence[Row]) -> Layout:
-    """`rows` are those of a file that hold anything: at least one."""
+    """`rows` are those of a file that hold anything: at least one.
+
+    The data starts where the columns that usually hold numbers first do. The header is the last row of words
+    above that, with the rows that adjoin it. What lies further up is the preamble.
+    """
     rows = rows[: MAX_PREAMBLE_LINES + SAMPLE_ROWS]
     numbers = [_numeric_cells(row) for row in rows]
     numeric = _usual(numbers)
     if numeric:
-        sure, last = _find_data(rows, numbers, numeric)
+        first_data, last = _find_data(rows, numbers, numeric)
     else:
-        last = sure = max(range(len(rows)), key=lambda i: rows[i].width)
+        last = first_data = max(range(len(rows)), key=lambda i: rows[i].width)
     if last is None:
-        width = max(len(rows[sure].cells), max(numeric) + 1)
+        width = max(len(rows[first_data].cells), max(numeric) + 1)
         names = [f"column {index + 1}" for index in range(width)]
-        return Layout(list(rows[:sure]), [], sure, numeric, names, [""] * width, {})
+        return Layout(list(rows[:first_data]), [], first_data, numeric, names, [""] * width, {})
+    while last > 0 and _is_data_in_words(
+        rows[last], rows[last - 1], rows[first_data:][:SAMPLE_ROWS], numeric
+    ):
+        last -= 1
     start = last + 1
     if start < len(rows) and _counts_columns(rows[start], numeric):
         start += 1
@@ -94,20 +103,34 @@ def _find_data(
     rows: Sequence[Row], numbers: list[frozenset[int]], numeric: frozenset[int]
 ) -> tuple[int, int | None]:
     """The first row that is surely data, and the last row of the header above it, if there is one."""
-    heading = bare_heading = first = None
+    last_words = last_without_numbers = first_numbers = None  # indexes of rows
     for index, row in enumerate(rows):
         filled = len(numbers[index] & numeric)
         words = [row.cell(i) for i in numeric if is_text(row.cell(i))]
         if len(words) > filled and (len(words) > 1 or len(numeric) == 1 or is_unit(words[0])):
-            heading = index
-            bare_heading = bare_heading if filled else index
+            last_words = index
+            last_without_numbers = last_without_numbers if filled else index
         elif 2 * filled > len(numeric) and not words and not row.cells[0].endswith((":", "=")):
-            if heading is not None:
-                return index, heading if bare_heading is None else bare_heading
-            first = index if first is None else first
+            if last_words is not None:
+                return index, last_words if last_without_numbers is None else last_without_numbers
+            first_numbers = index if first_numbers is None else first_numbers
             if not any(map(is_text, row.cells)):  # with text it may be a detail, such as "Year,2024"
                 break
-    return numbers.index(numeric) if first is None else first, heading if first is None else None
+    return (numbers.index(numeric), last_words) if first_numbers is None else (first_numbers, None)
+
+
+def _is_data_in_words(row: Row, upper: Row, below: Sequence[Row], numeric: frozenset[int]) -> bool:
+    """Whether a row of words is a pass such as "C45,tbd,tbd", below a row that names every column."""
+    names, words = ([one.cell(index) for index in numeric] for one in (upper, row))
+    if not all(map(is_text, names)) or len(set(names)) < len(names) or upper.width < row.width:
+        return False
+    if row.cells == upper.cells or _is_units(row) or any(map(is_roughness, row.cells)):
+        return False
+    one_word = len(set(words)) == 1 < len(words) and not _is_qualifier(words[0])
+    near_number = any(is_text(word) and re.fullmatch(r"\W*\d[\W\d]*", word) for word in words)  # as in <0.1
+    data = [one for one in below if _numeric_cells(one)]
+    recurs = any(is_text(cell) and cell == one.cell(i) for one in data for i, cell in enumerate(row.cells))
+    return one_word or near_number or recurs
 
 
 def _counts_columns(row: Row, numeric: frozenset[int]) -> bool:
@@ -140,6 +163,8 @@ def _name_columns(header: list[Row]) -> tuple[list[str], list[str], dict[str, li
     """A column takes its lowest word, and the one above too where that alone would not identify it."""
     unit_row = next((row for row in header[1:] if _is_units(row)), Row(0, []))
     worded = [row for row in header if row is not unit_row]
+    if len(worded) == 2 and _is_gloss(*worded):
+        worded.reverse()
     stacks = [_stack(worded, index) for index in range(max(len(row.cells) for row in header))]
     lowest = Counter(stack[-1] for stack in stacks if stack)
     only_headed = not any(map(is_roughness, lowest))  # as in "Ra" above "left" and "right"
@@ -158,6 +183,14 @@ def _name_columns(header: list[Row]) -> tuple[list[str], list[str], dict[str, li
         for name, stack, words, unit in zip(names, stacks, parts, units, strict=True)
     }
     return names, units, aliases
+
+
+def _is_gloss(upper: Row, lower: Row) -> bool:
+    """Whether `upper` names each column and Ra among them, so that the words below it are only aliases."""
+    names = upper.cells[: upper.width]
+    complete = all(names) and len(set(names)) == len(names) >= lower.width
+    worded = any(len(cell) > _LONGEST_SYMBOL for cell in lower.cells)
+    return complete and worded and any(map(is_roughness, names)) and not any(map(is_roughness, lower.cells))
 
 
 def _number_repeats(names: list[str]) -> list[str]:

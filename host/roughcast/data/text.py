@@ -19,7 +19,7 @@ from roughcast_codegen.tables.file_limits import (
 
 SPACES = " "  # as a separator: any run of blanks
 _SEPARATORS = "\t;|,"
-_GLUED = re.compile(r"(?<=^[#%]) | (?=[(\[])(?<![)\]] )")  # blanks inside a name: "# time", "Fz [N]"
+_BLANK_IN_NAME = re.compile(r"(?<=^[#%]) | (?=[(\[])(?<![)\]] )")  # as in "# time", "Fz [N]"
 SAMPLE_ROWS = 100  # of data, from which a file's layout is judged
 _NOT_TEXT = 'is in no format that can be read; if it is text, save it as UTF-8 (in Excel, "CSV UTF-8")'
 
@@ -56,7 +56,7 @@ def read_lines(stream: TextIO, path: Path, first: int = 1) -> Iterator[str]:
 
 def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == SPACES:
-        lines = (_GLUED.sub("\N{NO-BREAK SPACE}", " ".join(line.split())) for line in lines)
+        lines = (_BLANK_IN_NAME.sub("\N{NO-BREAK SPACE}", " ".join(line.split())) for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -93,14 +93,14 @@ def find_separator(lines: list[str]) -> str:
         line[:2000] for line in lines[: MAX_PREAMBLE_LINES + SAMPLE_ROWS] if any(c.isalnum() for c in line)
     ]
     sample = filled[:SAMPLE_ROWS] + filled[SAMPLE_ROWS:][-SAMPLE_ROWS:]
-    merits = {separator: _merit(sample, separator) for separator in _SEPARATORS}
-    best = max(merits, key=merits.__getitem__)
+    scores = {separator: _score(sample, separator) for separator in _SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
     # Blanks also occur inside cells ("AISI 1045"), so they separate only where nothing else does.
-    _, fits_header, splits = merits[best]
-    return SPACES if not (fits_header and splits) and _merit(sample, SPACES)[0] > merits[best][0] else best
+    _, fits_header, splits = scores[best]
+    return SPACES if not (fits_header and splits) and _score(sample, SPACES)[0] > scores[best][0] else best
 
 
-def _merit(sample: list[str], separator: str) -> tuple[int, bool, bool]:
+def _score(sample: list[str], separator: str) -> tuple[int, bool, bool]:
     """Digits in numbers; whether a header is as wide as the data; whether the data has several columns."""
     digits = header_width = 0
     widths, ends_blank = [], True

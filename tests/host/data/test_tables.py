@@ -303,3 +303,17 @@ def test_other_workbooks_are_read(name):
     frame = read_table(shared(f"../faults/tables/{name}")).frame
     assert (list(frame), len(frame)) == (["speed", "feed", "depth", "Ra"], 18)
     assert frame.loc[2].tolist() == [100, 0.1, 0.5, 0.703]
+
+
+@pytest.mark.parametrize("first", ["other,tbd,tbd,tbd", "AISI 1045,slow,fine,broke", "other,slow,fine,<0.1"])
+def test_a_first_pass_with_words_for_numbers_is_no_header(read, first):
+    table = read(inserted(text(), 1, first))
+    assert list(table.frame) == HEADER
+    with pytest.raises(InputError, match=r"line 2, column 'Ra': .* is not a number"):
+        table.numbers("Ra")
+
+
+def test_a_row_of_other_words_below_full_names_gives_only_aliases(read):
+    table = read(inserted(text(), 1, "Werkstoff,Drehzahl,Vorschub,Rauheit"))
+    assert (list(table.frame), table.column("Vorschub")) == (HEADER, "feed")
+    assert table.frame.to_numpy().tolist() == ROWS
