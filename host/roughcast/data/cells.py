@@ -11,6 +11,8 @@ from roughcast.data.units import is_unit
 
 _MISSING = re.compile(r"|n\.?/?a\.?|<na>|[+-]?nan|null|\?|:?[-–—]+:?|#(n/a|nv|[a-z/0]+[!?])", re.IGNORECASE)
 _NUMBER = re.compile(r"([+-]?[.,]?\d[\d.,' ]*)([eE][+-]?\d+)?\s*(\D.{0,15})?", re.ASCII)
+# Most cells: digits with perhaps a decimal point, except the likes of 1.234, where it may mark thousands.
+_PLAIN = re.compile(r"-?(?![1-9]\d?\d?\.\d{3}$)\d+(\.\d+)?", re.ASCII)
 _SCATTER = re.compile(r"(?<=\d) ?(±|\+/-) ?\d[\d.,]*")
 _STYLES = {
     mark: re.compile(rf"[+-]?(\d*|[1-9]\d?\d?([{thousands}' ]\d\d\d)+)(\{mark}\d*)?")
@@ -61,6 +63,9 @@ def parse_number(cell: str) -> Number | None:
     """A finite number, perhaps with thousands separators, its scatter and a unit."""
     if len(cell) > _LONGEST_NUMBER:
         return None
+    if _PLAIN.fullmatch(cell):
+        value = float(cell)
+        return Number(value, None if "." in cell else value, "")
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
     match = _NUMBER.fullmatch(_SCATTER.sub("", cell))

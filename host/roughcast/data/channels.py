@@ -101,7 +101,7 @@ def find_forces(source: Source, roles: Roles, time: int | None, path: Path) -> d
 
 
 def _is_empty(path: Path, name: str) -> str:
-    return f"{path}: the column {name!r} is empty or holds no numbers"
+    return f"{path}: the column {name!r} is empty, or few of its cells are numbers"
 
 
 def _only_force(source: Source, free: list[int], time: int | None, path: Path) -> int:

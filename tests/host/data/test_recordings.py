@@ -87,6 +87,7 @@ TEXTS = {
     "rate of a named stream": "RDT Sample Rate: 10000\nFz,Fx\n" + rows(columns=FORCES.T),
     "stated rate and counter": "fs,10000\nsample,Fz,Fx\n" + rows(columns=(np.arange(LENGTH), *FORCES.T)),
     "odd lines": inserted(inserted(inserted(PLAIN, 2500, "time,Fz,Fx"), 2000, "# marker"), 9, " ") + ",,\n",
+    "dashes for units": inserted(PLAIN, 1, "-,-,-"),
     "footer": PLAIN + "End of data\nMean,1500,-40\n",
     "last line cut short": PLAIN + "0.3,15",
     "dynoware": "DynoWare,Version 2.5\nSampling rate [Hz]:,10000\nSamples per channel:,9\nCycle No:,1\n"

@@ -33,7 +33,7 @@ from roughcast_codegen.tables.file_limits import MAX_LINE_CHARACTERS
 
 log = logging.getLogger(__name__)
 
-_CHUNK_CHARACTERS = 1 << 21
+_CHUNK_CHARACTERS = 1 << 20
 _SMALLEST_HALVED = 4096  # characters: a shorter piece is read cell by cell
 _THREADS = min(4, os.cpu_count() or 1)  # more would only wait for the one that reads the file
 _CLOCK = re.compile(r"(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-]\d\d:\d\d)?")

@@ -1,11 +1,11 @@
 """What the first lines of a text recording show: its separator, its columns and their units."""
 
 from dataclasses import replace
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from roughcast.data.cells import is_text, parse_number
+from roughcast.data.cells import is_missing, is_text, parse_number
 from roughcast.data.formats.preamble import LVM_START, lvm_layout, stated_units
 from roughcast.data.formats.si_prefixes import with_exponent, with_exponents
 from roughcast.data.layout import Layout, find_layout
@@ -35,7 +35,7 @@ def survey(path: Path, file: Path) -> Survey:
     if not rows:
         raise InputError(f"{path} is empty")
     layout = lvm_layout(rows, path) if rows[0].cells[0] == LVM_START else find_layout(rows)
-    head = rows[layout.start :]
+    head = list(dropwhile(lambda row: all(map(is_missing, row.cells)), rows[layout.start :]))  # as in -,-,-
     if not head or not layout.numeric:
         where = " near its start" if len(lines) > MAX_PREAMBLE_LINES else ""
         raise InputError(f"{path} has no rows of samples{where}")
