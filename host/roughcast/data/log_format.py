@@ -8,6 +8,7 @@ import csv
 import re
 from pathlib import Path
 
+from roughcast.data.cells import as_text
 from roughcast_codegen.tables.features import FEATURES
 
 VERSION = 2
@@ -28,7 +29,7 @@ VERSION_2_COLUMNS = (
     "correction", "parts_left", "simulated",
 )  # fmt: skip
 
-_JSON_START = re.compile(r'\{\s*"log_version":\s*\d')
+_JSON_START = re.compile(r'\{\s*"log_version":\s*(\d+)')
 _SEPARATORS = ",;\t"  # a spreadsheet may have saved the log with any of these
 
 
@@ -38,9 +39,9 @@ def first_line(path: Path) -> str:
         return stream.readline(MAX_LINE_BYTES).decode("utf-8-sig", "replace")
 
 
-def is_json_record(line: str) -> bool:
-    """Whether a file that starts with this line is a log in JSON lines."""
-    return _JSON_START.match(line) is not None
+def json_version(line: str) -> int | None:
+    """The version, if a file that starts with this line is a log in JSON lines."""
+    return int(start[1]) if (start := _JSON_START.match(line)) else None
 
 
 def csv_header(line: str) -> tuple[list[str], str] | None:
@@ -52,3 +53,8 @@ def csv_header(line: str) -> tuple[list[str], str] | None:
         if {*FIRST_COLUMNS, "log_version"} <= {*names}:
             return names, separator
     return None
+
+
+def without_apostrophe(cell: str) -> str:
+    """Undoes the mark that keeps a spreadsheet from running users' text as a formula."""
+    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from roughcast.data.cells import as_text
 from roughcast.data.log_format import (
     CHECK,
     FEATURE_COLUMNS,
@@ -21,7 +22,8 @@ from roughcast.data.log_format import (
     VERSION,
     csv_header,
     first_line,
-    is_json_record,
+    json_version,
+    without_apostrophe,
 )
 from roughcast_codegen.errors import InputError
 
@@ -47,7 +49,7 @@ _LOCAL_TIME_LENGTH = len("2027-01-02T12:53:13")
 def is_log(path: LogPath) -> bool:
     """Whether the file is a log from `monitor`, of any version, whatever it is called."""
     line = first_line(Path(path)) if Path(path).is_file() else ""
-    return is_json_record(line) or csv_header(line) is not None
+    return bool(json_version(line) or csv_header(line))
 
 
 def _blocks(path: Path, header_lines: int) -> Iterator[list[bytes]]:
@@ -59,10 +61,9 @@ def _blocks(path: Path, header_lines: int) -> Iterator[list[bytes]]:
             yield [line for line in lines if not line.isspace()]
 
 
-def _without_apostrophe(cells: pd.Series) -> pd.Series:
-    """Undoes the mark that keeps a spreadsheet from running users' text as a formula."""
+def _unmarked(cells: pd.Series) -> pd.Series:
     marked = cells[cells.str.startswith("'", na=False)].unique()
-    return cells.replace({cell: cell[1:] for cell in marked if as_text(cell[1:]) == cell})
+    return cells.replace({cell: without_apostrophe(cell) for cell in marked})
 
 
 def _frame(columns: dict[str, Any], rows: int) -> pd.DataFrame:
@@ -81,7 +82,7 @@ def _csv_parameter(cells: pd.Series, decimal_mark: str) -> pd.Series:
     try:
         return cells.str.replace(decimal_mark, ".").astype(float)
     except ValueError:
-        return _without_apostrophe(cells)
+        return _unmarked(cells)
 
 
 def _read_csv(path: Path, names: list[str], separator: str, inputs: bool) -> tuple[pd.DataFrame, int]:
@@ -118,7 +119,7 @@ def _read_csv(path: Path, names: list[str], separator: str, inputs: bool) -> tup
         frames.append(_frame(columns, len(table)))
     frame = pd.concat(frames or [_frame({}, 0)], ignore_index=True)
     for name in _USERS_TEXT:
-        frame[name] = _without_apostrophe(frame[name])
+        frame[name] = _unmarked(frame[name])
     if "other_parameters" in frame:
         for name in parameters:
             frame[name] = _csv_parameter(frame[name], mark)
@@ -139,12 +140,12 @@ def _read_json(path: Path, inputs: bool) -> tuple[pd.DataFrame, int]:
         records = []
         for line in lines:
             try:
-                records.append(msgspec.structs.astuple(decode(line.removeprefix(b"\xef\xbb\xbf"))))
+                records.append(decode(line.removeprefix(BOM_UTF8)))
             except (msgspec.DecodeError, UnicodeDecodeError):
                 continue  # torn by a power cut
         if not records:
             continue
-        cells: dict[str, Any] = dict(zip(python_types, zip(*records, strict=True), strict=True))
+        cells = {name: list(map(attrgetter(name), records)) for name in python_types}
         cells["flags"] = [" ".join(flags or ()) for flags in cells["flags"]]
         parts = [_frame({name: pa.array(cells[name], kind) for name, kind in _TYPES.items()}, len(records))]
         if inputs:
@@ -160,7 +161,7 @@ def _read_events(path: Path, inputs: bool) -> tuple[pd.DataFrame, int]:
     """The passes and checks in one file, and the number of its lines that were damaged."""
     line = first_line(path)
     try:
-        if is_json_record(line):
+        if json_version(line):
             events, line_count = _read_json(path, inputs)
         elif header := csv_header(line):
             events, line_count = _read_csv(path, *header, inputs)
@@ -195,8 +196,10 @@ def read_logs(paths: Sequence[LogPath], inputs: bool = True) -> pd.DataFrame:
         identity = events[[*_PASS_KEY, "start_s"]].assign(file=events.index.get_level_values("file"))
         first_file = identity.groupby([*_PASS_KEY, "start_s"], dropna=False)["file"].transform("min")
         wanted &= identity["file"] == first_file
-    passes = events[wanted].reset_index(drop=True)
-    del events
+    # A column at a time, so that a long log is never in memory twice.
+    passes = pd.DataFrame(
+        {name: events.pop(name).array[wanted.to_numpy()] for name in list(events)}, copy=False
+    )
     passes["measured_um"] = _standing_checks(passes, checks)
     passes = passes.fillna({"flags": "", "quantity": "Ra", "correction": 1.0}).astype({"pass": int})
     parameters = {
