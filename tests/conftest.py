@@ -16,6 +16,12 @@ def pytest_terminal_summary(terminalreporter, config):
         terminalreporter.write_line("Left out: the tests on MicroPython's own UF2. See `pytest --markers`.")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def state_folder(tmp_path_factory):
+    """`monitor` keeps a lock and a secret for each port, and the tests' must stay out of the user's home."""
+    os.environ["ROUGHCAST_STATE_DIR"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs `roughcast ARGUMENT...` in this process."""
