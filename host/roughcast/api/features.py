@@ -13,6 +13,7 @@ from roughcast.data.channels import PerChannel, Roles
 from roughcast.data.measurement import Measurement, SpanChoice, ZeroChoice, measure, span_of
 from roughcast.data.recordings import Progress, RecordingSource, open_recording
 from roughcast.data.workbook import SheetChoice
+from roughcast_codegen.errors import InputError
 from roughcast_codegen.tables.features import FEATURE_INDEX
 
 if TYPE_CHECKING:
@@ -129,9 +130,11 @@ def features(
 
 def list_of(recordings: Recordings) -> list[Any]:
     """A list of paths is several recordings. Any other list is the samples of one."""
-    if isinstance(recordings, list | tuple) and all(isinstance(one, str | PathLike) for one in recordings):
-        return list(recordings)
-    return [recordings]
+    if not isinstance(recordings, list | tuple):
+        return [recordings]
+    if not recordings:
+        raise InputError("the list of recordings is empty")
+    return list(recordings) if all(isinstance(one, str | PathLike) for one in recordings) else [recordings]
 
 
 def plotted(

@@ -171,13 +171,14 @@ def _main_effect(
         axes.plot(effect.at, effect.means, color=BLUE)
     else:
         _error_bars(axes, effect.at, effect.means, effect.margins, BLUE, joined=not factor.item.levels)
-    heights = np.clip(outlier_ra, scale.low, scale.high)
+    inset = 0.04 * (scale.high - scale.low)  # keeps a marker and its label clear of the axis
+    heights = np.clip(outlier_ra, scale.low + inset, scale.high - inset)
     for marker, rows in (
         ("^", outlier_ra > heights),
         ("v", outlier_ra < heights),
         ("D", outlier_ra == heights),
     ):
-        axes.plot(outlier_values[rows], heights[rows], marker, color=ORANGE, markersize=6, clip_on=False)
+        axes.plot(outlier_values[rows], heights[rows], marker, color=ORANGE, markersize=6)
     if len(outlier_ra) <= _MAX_LABELLED_OUTLIERS:
         for value, height, measured in zip(outlier_values, heights, outlier_ra, strict=True):
             side = -1 if value > factor.centres.mean() else 1
@@ -188,9 +189,10 @@ def _main_effect(
 
 @chart(2.9, 2.2)
 def _interaction(axes: Axes, along: Factor, across: Factor, effect: AdjustedMeans, scale: _Scale) -> None:
+    dodge = min(_DODGE * np.ptp(along.centres), np.diff(along.centres).min() / 2 / len(across.centres))
     for line, (centre, colour) in enumerate(zip(across.centres, SERIES, strict=False)):
         cells = effect.at[:, 1] == centre
-        shift = (line - (len(across.centres) - 1) / 2) * _DODGE * np.ptp(along.centres)
+        shift = (line - (len(across.centres) - 1) / 2) * dodge
         _error_bars(
             axes, effect.at[cells, 0] + shift, effect.means[cells], effect.margins[cells], colour, True
         )

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.signal import welch
 
 from roughcast.core.definitions import BAND_HZ, band_shares
+from roughcast.data.chains import features_beyond_rate
 from roughcast.learn.dataset.build import Dataset
 from roughcast.learn.dataset.campaign import Picture
 from roughcast.learn.dataset.leaks import rank_correlation
@@ -57,7 +58,21 @@ def _scatter(x: Floats, shares: Floats) -> dict[str, Any]:
     return {"dots": "".join(f"M{point}h0" for point in points), "correlation": rank_correlation(x, shares)}
 
 
+def _bands(pictures: list[Picture], ra: Floats, places: Floats) -> list[dict[str, Any]]:
+    shares = np.array([band_shares(picture.steady, picture.rate) for picture in pictures])
+    return [
+        {
+            "hertz": (band * BAND_HZ, (band + 1) * BAND_HZ),
+            "most": share.max(),
+            "by_ra": _scatter(ra, share),
+            "by_order": _scatter(places, share),
+        }
+        for band, share in enumerate(np.nan_to_num(shares.T))
+    ]
+
+
 def recordings_section(dataset: Dataset, places: Floats) -> dict[str, Any]:
+    """What recordings.html.j2 shows. `places` is each row's place in the run order."""
     rows = sorted(dataset.pictures, key=lambda row: places[row])
     pictures, ra = [dataset.pictures[row] for row in rows], dataset.problem.ra[rows]
     top_hz = min(2 * dataset.chain.cutoff_hz, *(picture.rate / 2 for picture in pictures))
@@ -73,20 +88,11 @@ def recordings_section(dataset: Dataset, places: Floats) -> dict[str, Any]:
         }
         for row, measured, one, height in zip(rows, ra, pictures, heights, strict=True)
     ]
-    shares = np.array([band_shares(picture.steady, picture.rate) for picture in pictures])
-    bands = [
-        {
-            "hertz": (band * BAND_HZ, (band + 1) * BAND_HZ),
-            "most": share.max(),
-            "by_ra": _scatter(ra, share),
-            "by_order": _scatter(places[rows], share),
-        }
-        for band, share in enumerate(np.nan_to_num(shares.T))
-    ]
+    too_slow = "band_share" in features_beyond_rate(dataset.chain, min(picture.rate for picture in pictures))
     ticks = {hz: _scaled(np.log(hz), np.log(_LOWEST_HZ), np.log(top_hz)) for hz in _TICKS_HZ if hz < top_hz}
     return {
         "passes": passes,
-        "bands": bands,
+        "bands": [] if too_slow else _bands(pictures, ra, places[rows]),
         "ticks": ticks,
         "top_hz": top_hz,
         "ra_range": (ra.min(), ra.max()),

@@ -29,6 +29,7 @@ _MAX_LABELS = 8  # passes named above a panel before they would overprint
 _MAX_FULL_WIDTH_PANELS = 6
 _DPI = 130
 _WIDTH, _PANEL_HEIGHT, _LEGEND_HEIGHT = 10.0, 2.3, 0.4  # inches
+_PAGE_WIDTH = 4.8  # inches, so that a panel on a page can be read on a phone
 _LEFT, _RIGHT, _ABOVE, _BELOW = 0.85, 0.2, 0.35, 0.45  # inches around a panel's axes
 _RANGE_COLOUR, _SHADE = "#a9c3dc", 0.13
 
@@ -103,7 +104,14 @@ def _add_legend(canvas: Figure) -> None:
         Patch(color=GREEN, alpha=2 * _SHADE, label="steady part"),
         Patch(color=ORANGE, alpha=2 * _SHADE, label="flagged"),
     ]
-    canvas.legend(handles=entries, loc="upper center", ncols=len(entries), columnspacing=1.2)
+    canvas.legend(
+        handles=entries,
+        loc="upper center",
+        ncols=len(entries),
+        columnspacing=1,
+        handlelength=1.3,
+        handletextpad=0.4,
+    )
 
 
 def _draw_panel(axes: Axes, panel: Panel) -> None:
@@ -158,7 +166,7 @@ def save_plot(panels: Sequence[Panel], path: Path) -> None:
     """In the format that the name's ending gives."""
     kind = path.suffix.lower().lstrip(".")
     if kind == "html":
-        charts = [inline_svg(_draw([panel], 1, 0.7 * _WIDTH)) for panel in panels]
+        charts = [inline_svg(_draw([panel], 1, _PAGE_WIDTH)) for panel in panels]
         write_atomically(path, render_page("recording_plot.html.j2", charts=charts))
     else:
         write_atomically(path, _as_bytes(draw(panels), kind))
