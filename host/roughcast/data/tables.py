@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from roughcast_codegen.tables.file_limits import MAX_TABLE_CELLS
 
 log = logging.getLogger(__name__)
 
-TableSource = str | PathLike[str] | pd.DataFrame
+TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame
 DATAFRAME = Path("DataFrame")  # stands for the path in messages; its folder is the working one
 
 _TOTAL = re.compile(r"((overall|grand) )?(mean|average|total|summ?e?|mittelwert|moyenne)[.:]?", re.IGNORECASE)

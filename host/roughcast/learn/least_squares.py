@@ -42,6 +42,5 @@ def fit_linear(y: Floats, blocks: Sequence[Floats]) -> LinearFit:
             kept.append(index)
     basis = basis[: len(kept)]
     triangle, projection = basis @ columns[kept].T, basis @ y
-    return LinearFit(
-        kept, np.linalg.solve(triangle, projection), y - projection @ basis, len(y) - len(kept), triangle
-    )
+    weights = np.linalg.solve(triangle, projection).astype(float)
+    return LinearFit(kept, weights, y - projection @ basis, len(y) - len(kept), triangle)

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from roughcast.data.units import split_unit
 from roughcast.learn.adjusted_means import AdjustedMeans, joint_effect, main_effect
-from roughcast.learn.analysis import Analysis
+from roughcast.learn.analysis import Analysis, Effect
 from roughcast.learn.factors import Factor, factors_of
 from roughcast.learn.problem import Floats, Indices, Problem
 from roughcast.report.drawing import BLUE, GREY, ORANGE, SERIES, chart, plain_ticks, some_rows
@@ -76,7 +76,8 @@ def main_effects(
 
 def interactions(analysis: Analysis, ra: Floats, quantity: str) -> list[Panel]:
     """The clearest pairs. The input with fewer levels gives the lines."""
-    factors, drawn = analysis.factors, []
+    factors = analysis.factors
+    drawn: list[tuple[Factor, Factor, Effect, AdjustedMeans]] = []
     for pair, tested in analysis.interactions.items():
         along, across = sorted((factors[name] for name in pair), key=lambda factor: -len(factor.centres))
         if len(across.centres) <= len(SERIES) and len(drawn) < _MAX_INTERACTIONS:
@@ -181,9 +182,9 @@ def _main_effect(
         axes.plot(outlier_values[rows], heights[rows], marker, color=ORANGE, markersize=6)
     if len(outlier_ra) <= _MAX_LABELLED_OUTLIERS:
         for value, height, measured in zip(outlier_values, heights, outlier_ra, strict=True):
-            side = -1 if value > factor.centres.mean() else 1
-            place = {"textcoords": "offset points", "ha": "right" if side < 0 else "left", "va": "center"}
-            axes.annotate(figure(measured, 3), (value, height), (6 * side, 0), color=ORANGE, size=8, **place)
+            side, offset = ("right", (-6, 0)) if value > factor.centres.mean() else ("left", (6, 0))
+            label = axes.annotate(figure(measured, 3), (value, height), offset, textcoords="offset points")
+            label.set(color=ORANGE, size=8, ha=side, va="center")
     _label_axes(axes, factor, scale)
 
 

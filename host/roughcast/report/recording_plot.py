@@ -57,7 +57,8 @@ class _ShownFigure(Figure):
 
 def outline(measurement: Measurement, all_axes: bool) -> list[Panel]:
     """A panel for each force, or for the normal force alone."""
-    recording, panels = measurement.recording, []
+    recording = measurement.recording
+    panels: list[Panel] = []
     length = len(recording.stretch(None))
     edges = np.unique(np.linspace(0, length, _BINS + 1).round().astype(int))
     name = recording.path.name + " (simulated)" * bool(recording.notes.get("simulated"))
@@ -149,8 +150,8 @@ def _label_passes(axes: Axes, panel: Panel) -> None:
         middle, half = (found.start_s + found.end_s) / 2, max(map(len, lines)) / 2 / characters_per_s
         middle = min(max(middle, half), panel.times[-1] - half)
         if (found.flags or len(panel.passes) <= _MAX_LABELS) and middle - half >= free_from:
-            place = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "top"}
-            axes.text(middle, 0.98, "\n".join(lines), color=ORANGE if found.flags else GREEN, size=8, **place)
+            label = axes.text(middle, 0.98, "\n".join(lines), transform=axes.get_xaxis_transform())
+            label.set(color=ORANGE if found.flags else GREEN, size=8, ha="center", va="top")
             free_from = middle + half
 
 
