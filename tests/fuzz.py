@@ -85,7 +85,7 @@ def image_seeds():
 
 def settings_seeds():
     core = prepared_board()
-    content = ffi.buffer(ffi.addressof(core.state.settings))[:]
+    content = ffi.buffer(ffi.addressof(core.state.config))[:]
     return [content.rstrip(b"\0"), storage.slot(content, generation=2**32 - 1)]
 
 

@@ -5,8 +5,13 @@
 
 #include "rc_board_state.h"
 
-/* `shell` is copied. Loads the newest whole settings and model from its storage. No parameter is set. */
+/* `shell` is copied. Loads the newest whole configuration, model and checks from its storage. No parameter is
+ * set, unless a recipe is configured to hold after a boot. */
 void rc_board_init(rc_board *board, const rc_shell *shell);
+
+/* The board withholds Ra if frames do not come at the shell's rate by the clock of rc_board_tick. A shell
+ * whose frames and clock are not paced alike, such as a simulator, turns that off. */
+void rc_board_check_rate(rc_board *board, bool check);
 
 /* Takes all of `count` interleaved frames. */
 void rc_board_push(rc_board *board, const int16_t *frames, uint32_t count);
@@ -27,12 +32,13 @@ void rc_board_receive(rc_board *board, rc_port port, const uint8_t *bytes, uint3
 /* Hands over up to `room` bytes to go out on a port, and returns how many. */
 uint32_t rc_board_transmit(rc_board *board, rc_port port, uint8_t *bytes, uint32_t room);
 
-/* When these change, let the UART send what it was given, then follow. Eight data bits, one stop bit. */
+/* When these change, let the UART send what it was given, then follow. Eight data bits. */
 uint32_t rc_board_baud(const rc_board *board, rc_port port);
 rc_parity rc_board_parity(const rc_board *board, rc_port port);
+uint32_t rc_board_stop_bits(const rc_board *board, rc_port port);
 
-/* What storage must do next, or NULL. Do it, call rc_board_stored, and ask again. The stream may stall
- * meanwhile: the board expects that, and takes a new zero afterwards. */
+/* What storage must do next, or NULL. Ask on every turn of the loop; do it, call rc_board_stored, and ask
+ * again. The stream may stall meanwhile: the board expects that, and takes a new zero if it loses frames. */
 const rc_storage_request *rc_board_storage(const rc_board *board);
 void rc_board_stored(rc_board *board);
 

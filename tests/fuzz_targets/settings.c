@@ -22,11 +22,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     shell_fill_slot(RC_SETTINGS_OFFSET, &settings, sizeof settings);
     use(true);
 
-    rc_board_new_stream(&board, &board.settings.calibration);
+    rc_board_new_stream(&board, &board.config.calibration);
     shell_type("save\n");
-    settings = board.settings;
+    settings = board.config;
     shell_boot(FIXTURE_RATE);
-    assert(memcmp(&settings, &board.settings, sizeof settings) == 0);
+    assert(memcmp(&settings, &board.config, sizeof settings) == 0);
 
     memcpy(storage + RC_SETTINGS_OFFSET, data, size < RC_MODELS_OFFSET ? size : RC_MODELS_OFFSET);
     use(false);

@@ -136,11 +136,11 @@ void shell_check_alive(void) {
     uint32_t before = answers;
     shell_command("INFO", 4);
     assert(answers == before + 1);
-    if (board.settings.aux_protocol == RC_AUX_MODBUS) {
-        uint8_t unit = (uint8_t)board.settings.modbus_unit;
+    if (board.config.aux_protocol == RC_AUX_MODBUS) {
+        uint8_t unit = (uint8_t)board.config.modbus_unit;
         shell_wait(600000, 0);
         before = replies;
-        shell_modbus((uint8_t[]){unit, 4, 0, 0, 0, RC_IN_COUNT}, 6);
+        shell_modbus((uint8_t[]){unit, 4, 0, 0, 0, 125}, 6);
         shell_modbus((uint8_t[]){unit, 3, 0, 0, 0, RC_HOLD_COUNT}, 6);
         assert(replies == before + 2);
     }

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 1  # changes only if older programs would no longer work
+PROTOCOL_REVISION = 2  # rises when commands or fields are added
 CONSOLE_BAUD = 115200
 LINE_BYTES = 1024  # the longest command
 HISTORY = 64  # readings that can be asked for again
@@ -14,8 +15,9 @@ LAST_RECIPE = 9999
 
 AUX_PROTOCOLS = ("modbus", "dprnt")  # by rc_aux_protocol
 PARITIES = ("none", "even", "odd")  # by rc_parity
-SLOWEST_AUX_BAUD = 1200
-FASTEST_AUX_BAUD = 115200
+WORD_ORDERS = ("high", "low")  # which word of a 32-bit value comes first over Modbus, by rc_word_order
+MIN_AUX_BAUD = 1200
+MAX_AUX_BAUD = 115200
 LAST_MODBUS_UNIT = 247
 
 
@@ -31,20 +33,25 @@ QUESTIONS = (
     Command("info", "", "Describes the board, its model and its calibration."),
     Command("input", "N [LEVEL]", "Describes an input of the model, or a category's level, counting from 1."),
     Command("status", "", "Gives the fields of a `status` line."),
-    Command("job", "", "Gives the parameters, limits and part id for the next pass."),
+    Command("job", "", "Gives the parameters, limits, recipe, lot and part id for the next pass."),
     Command("reading", "[PASS]", "Gives a recent final reading again; the last, if no pass is named."),
     Command("recipes", "[N]", "Gives the recipe with the lowest number from N up."),
+    Command("checks", "[N]", "Gives the check with the lowest `index` from N up, among the passes held."),
 )  # fmt: skip
 ACTIONS = (
-    Command("set", "NAME=VALUE...", "Sets parameters, `ra_min`, `ra_max`, `part` or `recipe`: all or none."),
-    Command("recipe", "N [NAME=VALUE...]", "Defines recipe N, or with no values deletes it."),
+    Command("set", "NAME=VALUE...", "Changes parameters, limits, `part`, `lot` or `recipe`: all or none."),
+    Command("start", "[NAME=VALUE...]", "As `set`, for a new job: nothing is left of the last one."),
+    Command("measured", "PASS/last RA/none", "A profilometer's value for a recent pass, or takes it back."),
+    Command("recipe", "RECIPE [NAME=VALUE...]", "Defines a recipe, or with no values deletes it."),
+    Command("default", "[NAME=VALUE...]", "Sets the `ra_min`, `ra_max` or `recipe` that holds after a boot."),
     Command("dressed", "[PASSES]", "The wheel was dressed or the tool changed, now or PASSES ago."),
+    Command("newtool", "", "As `dressed`, for a new wheel or insert: earlier checks no longer hold."),
     Command("tare", "", "Takes a new zero: the sensor is in air."),
     Command("inhibit", "on/off", "Looks for no passes while on, then takes a new zero."),
     Command("gate", "open/close/auto", "Marks a pass by hand; `auto` goes back to contact detection."),
     Command("calibrate", "AXIS=CHANNEL:N_PER_COUNT...", "Replaces the calibration. Channels count from 1."),
-    Command("aux", "modbus/dprnt BAUD none/even/odd [UNIT]", "Sets up the second port."),
-    Command("save", "", "Stores the calibration, limits, recipes and second port, then takes a new zero."),
+    Command("aux", "modbus/dprnt BAUD none/even/odd [UNIT [high/low]]", "Sets up the second port."),
+    Command("save", "", "Stores the calibration, defaults, recipes and second port; takes a new zero."),
 )  # fmt: skip
 # These are refused without a CRC.
 TRANSFERS = (
@@ -84,7 +91,7 @@ ERRORS = (
     Error("recipes_full", "there is no room for this recipe; delete another", True),
     Error("no_model", "the board has no model; put one on it with `roughcast flash`"),
     Error("model_changed", "the board's model has changed since it was described"),
-    Error("forgotten", "the board does not hold that reading"),
+    Error("forgotten", f"the board does not hold that pass; it keeps the last {HISTORY}", True),
     Error("cutting", "a cut is under way; try again when it is over, or `tare` if there is none"),
     Error("busy", "a save or an upload is under way"),
     Error("out_of_turn", "the upload or playing that this belongs to is not under way"),
@@ -92,6 +99,12 @@ ERRORS = (
     Error("unknown_version", "the model image is for another release; update the board's firmware"),
     Error("wrong_rate", "the model image was made for another sample rate"),
     Error("storage_failed", "the storage did not keep what was written"),
+    Error("restarted", "the board has restarted since that pass, and its numbers with it", True),
+    Error("no_estimate", "that pass has no estimate to compare a check with", True),
+    Error("check_implausible", "the value is far from the estimate; checks are in micrometres", True),
+    Error("no_check", "the board holds no such check", True),
+    Error("check_too_old", "the board keeps only the latest checks, and all are of later passes", True),
+    Error("name_taken", "another recipe has that name", True),
 )  # fmt: skip
 
 STATES = {

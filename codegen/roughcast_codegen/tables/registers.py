@@ -1,4 +1,4 @@
-"""The Modbus register map. Registers follow one another from 0, and PLCs rely on that: only ever append."""
+"""The Modbus register map. A table's registers follow one another, and PLCs rely on that: only append."""
 
 from collections.abc import Iterable
 from itertools import accumulate
@@ -9,7 +9,9 @@ from roughcast_codegen.tables.commands import STATES
 from roughcast_codegen.tables.features import FEATURES
 from roughcast_codegen.tables.flags import VERDICTS
 
-MAP_VERSION = 1
+MAP_VERSION = 1  # changes only if a register moves or changes its meaning
+SCALED_START = 200
+MIRROR_START = 1000  # from here, function 3 reads the input registers
 WORDS = {"u16": 1, "u32": 2, "float": 2, "text": limits.MAX_PART_BYTES // 2}
 
 
@@ -49,6 +51,13 @@ INPUT = (
     Register("part", "text", "The last reading's part id"),
     Register("feature", "float", f"Of the current reading, or NaN: {_FEATURES}", len(FEATURES)),
     Register("parameter", "float", "P1, P2 ... as latched for the last reading, or NaN", limits.MAX_INPUTS),
+    Register("correction", "float", "The factor by which checks moved the last reading"),
+    Register("correction_permille", "u16", "The same in thousandths: 1000 for none"),
+    Register("parts_left", "u16", "Parts before the wheel needs dressing; 65535 for no forecast"),
+    Register("checks", "u16", "Counts checks given or taken back since the boot, and wraps"),
+    Register("recipe", "u16", "The number of the last reading's recipe, or 0"),
+    Register("recipe_name", "text", "Its name, or else its number"),
+    Register("lot", "text", "The last reading's lot"),
 )
 
 HOLDING = (
@@ -62,10 +71,27 @@ HOLDING = (
     Register("ra_min", "float", "Lower limit in micrometres; NaN or 0 for none"),
     Register("ra_max", "float", "Upper limit in micrometres; NaN or 0 for none"),
     Register("parameter", "float", "P1, P2 ... in the model's units; NaN for unset", limits.MAX_INPUTS),
+    Register("lot", "text", "The lot, from the next pass on"),
+    Register("new_tool", "u16", "Write 1: a new wheel or insert, so earlier checks no longer hold. Reads 0"),
+    Register("check_pass", "u16", "The low word of the checked pass's number; 0 for the last pass"),
+    Register("check_um", "float", "Write the measured Ra, or -1 to take it back; 0 does nothing. Reads 0"),
+)
+
+# For masters that write one word at a time. These are other views of the holding registers above.
+SCALED = (
+    Register("ra_min_nm", "u16", "Lower limit in nanometres; 0 for none"),
+    Register("ra_max_nm", "u16", "Upper limit in nanometres; 0 for none"),
+    Register("check_nm", "u16", "As `check_um`, in nanometres; 65535 takes it back"),
+    Register("parameter_x1", "u16", "P1, P2 ... in whole units; 32768 for unset", limits.MAX_INPUTS),
+    Register("parameter_x10", "u16", "The same in tenths", limits.MAX_INPUTS),
+    Register("parameter_x100", "u16", "In hundredths", limits.MAX_INPUTS),
+    Register("parameter_x1000", "u16", "In thousandths", limits.MAX_INPUTS),
+    Register("parameter_x10000", "u16", "In ten-thousandths", limits.MAX_INPUTS),
 )
 
 
 def addresses(registers: tuple[Register, ...]) -> dict[str, int]:
     """Where each register starts, and as "count", where the map ends."""
-    starts = accumulate((WORDS[register.type] * register.repeats for register in registers), initial=0)
+    sizes = (WORDS[register.type] * register.repeats for register in registers)
+    starts = accumulate(sizes, initial=SCALED_START if registers is SCALED else 0)
     return dict(zip([*(register.name for register in registers), "count"], starts, strict=True))

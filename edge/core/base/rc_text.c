@@ -65,6 +65,32 @@ bool rc_text_equals_any_case(rc_text text, rc_text other) {
     return text.at == text.end && other.at == other.end;
 }
 
+/* Takes off the next letter or digit, in lower case; NUL at the end. Any byte beyond ASCII counts as one. */
+static char take_alphanumeric(rc_text *text) {
+    while (text->at < text->end) {
+        char c = rc_text_lower(*text->at++);
+        if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (uint8_t)c > 0x7f) {
+            return c;
+        }
+    }
+    return '\0';
+}
+
+bool rc_text_skip_resembling(rc_text *text, rc_text prefix) {
+    rc_text rest = *text;
+    for (char c; (c = take_alphanumeric(&prefix)) != '\0';) {
+        if (c != take_alphanumeric(&rest)) {
+            return false;
+        }
+    }
+    *text = rest;
+    return true;
+}
+
+bool rc_text_resembles(rc_text text, rc_text other) {
+    return rc_text_skip_resembling(&text, other) && take_alphanumeric(&text) == '\0';
+}
+
 int32_t rc_text_find(rc_text word, const char *words) {
     rc_text rest = rc_text_of(words);
     for (int32_t index = 0; rest.at < rest.end; index++) {
@@ -138,13 +164,13 @@ bool rc_text_number(rc_text *text, int32_t decimals, int32_t *value) {
     return true;
 }
 
-bool rc_text_count(rc_text text, uint32_t least, uint32_t most, uint32_t *count) {
+bool rc_text_count(rc_text text, uint32_t min, uint32_t max, uint32_t *count) {
     uint32_t size = rc_text_size(text), digit;
     for (*count = 0; take_digit(&text, &digit);) {
         *count = *count * 10 + digit;
     }
     bool whole = size > 0 && size <= 9 && text.at == text.end; /* nine digits cannot wrap */
-    return whole && *count >= least && *count <= most;
+    return whole && *count >= min && *count <= max;
 }
 
 static bool take_hex(rc_text *text, uint32_t digits, uint32_t *value) {
@@ -166,17 +192,35 @@ bool rc_text_hex(rc_text text, uint32_t *value) {
     return take_hex(&text, 8, value) && text.at == text.end;
 }
 
+char *rc_text_spell(char *end, uint64_t value, int32_t min_digits) {
+    for (; value > UINT32_MAX; value /= 10, min_digits--) {
+        *--end = (char)('0' + value % 10);
+    }
+    for (uint32_t rest = (uint32_t)value; rest > 0 || min_digits > 0; rest /= 10, min_digits--) {
+        *--end = (char)('0' + rest % 10);
+    }
+    return end;
+}
+
+char *rc_text_copy(char *to, rc_text text) {
+    while (text.at < text.end) {
+        *to++ = *text.at++;
+    }
+    *to = '\0';
+    return to;
+}
+
 bool rc_text_is_printable(const char *string) {
-    uint32_t owed = 0; /* continuation bytes */
+    uint32_t expected = 0; /* continuation bytes */
     for (; *string != '\0'; string++) {
         uint8_t byte = (uint8_t)*string;
         bool continues = byte >> 6 == 2;
-        if (byte < ' ' || byte == 0x7f || byte > 0xf4 || continues != (owed > 0)) {
+        if (byte < ' ' || byte == 0x7f || byte > 0xf4 || continues != (expected > 0)) {
             return false;
         }
-        owed = continues ? owed - 1 : (uint32_t)((byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0));
+        expected = continues ? expected - 1 : (uint32_t)((byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0));
     }
-    return owed == 0;
+    return expected == 0;
 }
 
 bool rc_text_unescape(rc_text text, char *string, uint32_t room) {

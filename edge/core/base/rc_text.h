@@ -32,6 +32,12 @@ rc_text rc_text_word(rc_text *text);
 /* Takes off NAME=VALUE. A name may hold spaces, and a value may be padded as by a CNC: "DEPTH UM=-  12.5". */
 bool rc_text_pair(rc_text *text, rc_text *name, rc_text *value);
 
+/* Whether the two have the same letters and digits, whatever their case and the punctuation between them. */
+bool rc_text_resembles(rc_text text, rc_text other);
+
+/* Takes those of `prefix` off the front of the text, if they are there. */
+bool rc_text_skip_resembling(rc_text *text, rc_text prefix);
+
 bool rc_text_equals(rc_text text, const char *string);
 bool rc_text_equals_any_case(rc_text text, rc_text other);
 
@@ -42,9 +48,15 @@ rc_text rc_text_nth(const char *words, uint32_t index);
 /* Takes off a decimal number, and gives it * 10^decimals, rounded. Fails if that does not fit. */
 bool rc_text_number(rc_text *text, int32_t decimals, int32_t *value);
 
-/* All of the text is a whole number from `least` to `most`; or is eight hexadecimal digits. */
-bool rc_text_count(rc_text text, uint32_t least, uint32_t most, uint32_t *count);
+/* All of the text is a whole number from `min` to `max`; or is eight hexadecimal digits. */
+bool rc_text_count(rc_text text, uint32_t min, uint32_t max, uint32_t *count);
 bool rc_text_hex(rc_text text, uint32_t *value);
+
+/* Writes at least `min_digits` digits backwards from `end`, and returns where they start. */
+char *rc_text_spell(char *end, uint64_t value, int32_t min_digits);
+
+/* Copies the text and a NUL, and returns where the NUL is. The caller has made sure of the room. */
+char *rc_text_copy(char *to, rc_text text);
 
 /* Whether it has the form of UTF-8, and no control character. */
 bool rc_text_is_printable(const char *string);

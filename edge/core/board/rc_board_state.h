@@ -18,6 +18,7 @@
 typedef enum { RC_PORT_CONSOLE, RC_PORT_AUX } rc_port;
 typedef enum { RC_PARITY_NONE, RC_PARITY_EVEN, RC_PARITY_ODD } rc_parity;
 typedef enum { RC_AUX_MODBUS, RC_AUX_DPRNT } rc_aux_protocol;
+typedef enum { RC_HIGH_WORD_FIRST, RC_LOW_WORD_FIRST } rc_word_order;
 
 typedef struct {
     char board[16], frontend[16]; /* names, NUL-terminated */
@@ -28,15 +29,20 @@ typedef struct {
     const uint8_t *storage;       /* RC_STORAGE_BYTES, word-aligned and memory-mapped; erased is 0xff */
 } rc_shell;
 
-/* What `save` stores. This is its layout in storage. */
+/* What `save` stores. This is its layout in storage, where each version only appends to the one before. */
 typedef struct {
     uint32_t version;
     char frontend[16]; /* a calibration holds only for the converter, and the gain, that it was made with */
     uint32_t picovolts_per_count;
     rc_calibration calibration;
-    int32_t ra_min, ra_max;
+    int32_t ra_min, ra_max; /* the default limits, for a job that has none of its own */
     uint32_t aux_protocol, aux_baud, aux_parity, modbus_unit;
-    char recipes[RC_RECIPE_BYTES]; /* each is "N NAME=VALUE..." and a NUL; an empty one ends them */
+    char recipes[RC_RECIPE_BYTES]; /* see rc_recipes.h */
+
+    /* From version 2. Zero means what version 1 did. */
+    uint32_t word_order;  /* rc_word_order */
+    uint32_t boot_recipe; /* the number of the recipe that is chosen at a boot, or 0 */
+    uint32_t microinches; /* 1 if the default limits were typed in microinches */
 } rc_stored_config;
 
 /* Lines on their way out. One that does not fit is dropped whole, which leaves a gap in the sequence. */
@@ -49,19 +55,38 @@ typedef struct {
 
 typedef struct {
     uint32_t length;
-    bool damaged; /* it is too long, or had a control character */
+    bool damaged;        /* it is too long, or had a control character */
+    uint32_t damaged_at; /* its length when that last happened */
     char text[RC_LINE_BYTES + 1];
 } rc_line;
 
 typedef struct {
     rc_line line;
-    uint64_t heard_us;           /* when the last command with a CRC came */
-    uint32_t done_crc;           /* of the last action done, so that a repeat of it is only answered */
-    uint32_t owed_tag, owed_crc; /* of the command whose answer waits for storage */
-    uint32_t baud, next_baud;    /* the next takes over when the outbox is empty */
+    uint64_t heard_us;                 /* when the last command with a CRC came */
+    uint32_t done_crc;                 /* of the last action done, so that a repeat of it is only answered */
+    uint32_t pending_tag, pending_crc; /* of the command whose answer waits for storage */
+    uint32_t checked_pass;             /* of the last `measured`, for its answer */
+    uint32_t baud, next_baud;          /* the next takes over once every line has gone out */
 } rc_console;
 
+/* What a master last wrote to a register whose every write would otherwise be an event. */
 typedef struct {
+    bool written;
+    uint16_t value;
+    uint64_t us;
+} rc_last_write;
+
+typedef struct {
+    rc_last_write
+        signal[RC_HOLD_PART + 1]; /* by address: the signals, the recipe and the part's first word */
+    rc_last_write lot, new_tool;
+    uint16_t check_pass;   /* the register */
+    uint16_t checked_pass; /* this and the next: the last check that was written, taken or not */
+    int32_t checked_ra;
+} rc_register_memory;
+
+typedef struct {
+    rc_register_memory memory;
     uint8_t heard[2 * RC_MODBUS_BYTES], reply[RC_MODBUS_BYTES];
     uint32_t length, burst; /* bytes heard, and where those after the last silence start */
     uint32_t reply_length, reply_taken;
@@ -79,42 +104,80 @@ typedef struct {
     int16_t block[RC_BLOCK_BYTES / 2];
 } rc_capture;
 
+/* The latest check of a pass. */
+typedef struct {
+    uint64_t us;         /* since boot */
+    uint32_t index;      /* among the checks since boot, from 1; 0 if the pass has had none */
+    int32_t ra;          /* RC_NO_RA if it was taken back */
+    uint32_t correction; /* the gauge's, just after it */
+    bool agrees;
+} rc_check_record;
+
+/* A reading, and what the board knows of it besides. */
 typedef struct {
     rc_reading reading;
+    uint64_t us; /* since boot, when it was given */
     uint32_t calibration_id;
+    uint32_t recipe; /* its number, or 0 */
+    rc_check_record check;
 } rc_record;
 
+/* How much of what has happened the console has told. */
+typedef struct {
+    uint32_t passes, checks;
+    uint64_t status_us; /* when the last status line went out; the rest is what it said */
+    rc_state state;
+    uint32_t faults;
+    bool current;
+} rc_reported;
+
 typedef enum { RC_TASK_MEASURE, RC_TASK_SAVE, RC_TASK_UPLOAD } rc_task;
+
+/* The checks go to storage by themselves, while the gauge goes on measuring. */
+typedef struct {
+    bool unsaved;    /* they have changed since they were last stored */
+    bool writing;    /* the store is busy with them */
+    uint64_t due_us; /* the earliest time for the next write */
+} rc_check_backup;
 
 typedef struct {
     rc_shell shell;
     rc_task task;
     const rc_image *image; /* or NULL */
-    rc_error refusal;      /* why the stored model is not in use */
-    uint32_t recipe;       /* the last one chosen, or 0 */
+    rc_error model_error;  /* why the stored model is not in use */
+
+    /* The job itself is the gauge's. */
+    uint32_t recipe, pass_recipe; /* the number of the job's, and of that of the pass under way; or 0 */
+    bool microinches;             /* the job's limits were typed in microinches */
+    bool recipes_changed;         /* since the job's recipe was chosen */
+    bool limits_to_save;          /* the last thing set up was the limits, so a `save` is meant for them */
+    bool part_taken;              /* the pass under way has used up the job's part id */
+    int32_t parts_left;           /* the last reading's forecast while it holds, or RC_NO_FORECAST */
+    uint32_t checks;              /* given or taken back since boot */
 
     uint64_t frames, gauge_origin; /* since boot, lost ones too; and at the gauge's last restart */
     uint64_t last_good_frame;
     uint32_t settling_us; /* for this long, a fault is put down to storage having stalled the stream */
     uint32_t faults, good_frames;
-    bool cut_short; /* a fault ended the last pass, and its cut may be going on */
     bool inhibit_command, inhibited;
     rc_control gate; /* RC_CONTROL_AUTOMATIC, _GATE_OPEN or _GATE_CLOSE */
     uint32_t pins, unsteady_pins, pin_changed_us[RC_INPUT_PINS];
 
-    bool ticking;
-    uint32_t clock_us; /* the shell's */
-    uint64_t now_us, announced_us, reading_us;
-    uint32_t announced;       /* what the last status line said */
+    bool ticking, checks_rate;
+    uint32_t clock_us;                /* the shell's */
+    uint64_t now_us;                  /* since boot */
+    bool status_due, provisional_due; /* for the console to tell */
+    rc_reported reported;
     bool current;             /* the last final reading still describes the part */
     uint32_t played_channels; /* 0 while no recording plays */
 
     rc_gauge gauge;
     rc_gauge player; /* for recordings, which thus cannot touch the sensor's job, calibration or readings */
-    rc_stored_config settings;
+    rc_stored_config config;
     rc_store store;
+    rc_check_backup backup;
     rc_record history[RC_HISTORY]; /* final readings, by pass number */
-    rc_line_writer outbox;
+    rc_line_writer writer;
     rc_console console;
     rc_capture capture;
     rc_line dprnt;

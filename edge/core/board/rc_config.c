@@ -1,9 +1,16 @@
 #include "rc_config.h"
 
 #include "rc_crc.h"
+#include "rc_fixed.h"
 
+#define VERSION_1_BYTES offsetof(rc_stored_config, word_order)
+
+/* With even parity, the default of the Modbus serial line standard. */
+#define DEFAULT_AUX_BAUD 19200u
+
+/* This does not compile if the configuration outgrows its slot. */
 typedef char
-    rc_config_fit_their_slot[sizeof(rc_stored_config) <= RC_SETTINGS_SLOT_BYTES - RC_PAGE_BYTES ? 1 : -1];
+    config_fits_its_slot[sizeof(rc_stored_config) <= RC_SETTINGS_SLOT_BYTES - RC_PAGE_BYTES ? 1 : -1];
 
 static bool calibration_is_sound(const rc_calibration *calibration, uint32_t channels) {
     bool sound = calibration->channels == (int32_t)channels;
@@ -15,42 +22,54 @@ static bool calibration_is_sound(const rc_calibration *calibration, uint32_t cha
 }
 
 static bool aux_is_sound(uint32_t protocol, uint32_t baud, uint32_t parity, uint32_t unit) {
-    return protocol <= RC_AUX_DPRNT && baud >= RC_SLOWEST_AUX_BAUD && baud <= RC_FASTEST_AUX_BAUD &&
+    return protocol <= RC_AUX_DPRNT && baud >= RC_MIN_AUX_BAUD && baud <= RC_MAX_AUX_BAUD &&
            parity <= RC_PARITY_ODD && unit >= 1 && unit <= RC_LAST_MODBUS_UNIT;
 }
 
-static bool is_sound(const rc_stored_config *stored) {
-    return stored->version == RC_SETTINGS_VERSION && stored->frontend[sizeof stored->frontend - 1] == '\0' &&
-           stored->ra_min >= RC_NO_RA && stored->ra_max >= RC_NO_RA &&
-           aux_is_sound(stored->aux_protocol, stored->aux_baud, stored->aux_parity, stored->modbus_unit) &&
-           stored->recipes[RC_RECIPE_BYTES - 2] == '\0' && stored->recipes[RC_RECIPE_BYTES - 1] == '\0';
+static bool is_sound(const rc_stored_config *config) {
+    return config->frontend[sizeof config->frontend - 1] == '\0' && config->ra_min >= RC_NO_RA &&
+           config->ra_max >= RC_NO_RA && config->word_order <= RC_LOW_WORD_FIRST &&
+           aux_is_sound(config->aux_protocol, config->aux_baud, config->aux_parity, config->modbus_unit) &&
+           config->recipes[RC_RECIPE_BYTES - 2] == '\0' && config->recipes[RC_RECIPE_BYTES - 1] == '\0';
 }
 
-void rc_config_load(rc_stored_config *settings, const rc_store *store, const rc_shell *shell) {
-    const rc_slot_header *slot = rc_store_newest(store, RC_SETTINGS_OFFSET, RC_SETTINGS_SLOT_BYTES);
-    if (slot && slot->size == sizeof *settings && is_sound(rc_store_content(slot))) {
-        *settings = *(const rc_stored_config *)rc_store_content(slot);
-    } else {
-        settings->version = RC_SETTINGS_VERSION;
-        settings->ra_min = settings->ra_max = RC_NO_RA;
-        settings->aux_protocol = RC_AUX_MODBUS;
-        settings->aux_baud = 19200; /* with even parity, the default of the Modbus serial line standard */
-        settings->aux_parity = RC_PARITY_EVEN;
-        settings->modbus_unit = 1;
+/* Copies a slot of any known version into a zeroed `config`, and says whether it can be used. */
+static bool read_slot(rc_stored_config *config, const rc_slot_header *slot) {
+    const uint32_t *version = rc_store_content(slot);
+    size_t size = *version == 1 ? VERSION_1_BYTES : *version == RC_SETTINGS_VERSION ? sizeof *config : 0;
+    if (size == 0 || slot->size != size) {
+        return false;
     }
-    if (!calibration_is_sound(&settings->calibration, shell->channels) ||
-        !rc_text_equals(rc_text_of(settings->frontend), shell->frontend) ||
-        settings->picovolts_per_count != shell->picovolts_per_count) {
-        settings->calibration.channels = (int32_t)shell->channels;
+    for (size_t i = 0; i < size; i++) {
+        ((uint8_t *)config)[i] = ((const uint8_t *)rc_store_content(slot))[i];
+    }
+    return is_sound(config);
+}
+
+void rc_config_load(rc_stored_config *config, const rc_store *store, const rc_shell *shell) {
+    const rc_slot_header *slot = rc_store_newest(store, RC_SETTINGS_OFFSET, RC_SETTINGS_SLOT_BYTES);
+    if (!slot || !read_slot(config, slot)) {
+        rc_clear(config, sizeof *config);
+        config->ra_min = config->ra_max = RC_NO_RA;
+        config->aux_protocol = RC_AUX_MODBUS;
+        config->aux_baud = DEFAULT_AUX_BAUD;
+        config->aux_parity = RC_PARITY_EVEN;
+        config->modbus_unit = 1;
+    }
+    config->version = RC_SETTINGS_VERSION;
+    if (!calibration_is_sound(&config->calibration, shell->channels) ||
+        !rc_text_equals(rc_text_of(config->frontend), shell->frontend) ||
+        config->picovolts_per_count != shell->picovolts_per_count) {
+        config->calibration.channels = (int32_t)shell->channels;
         for (int32_t axis = 0; axis < RC_AXIS_COUNT; axis++) {
-            settings->calibration.channel[axis] = axis < settings->calibration.channels ? axis : -1;
-            settings->calibration.scale[axis] = 0;
+            config->calibration.channel[axis] = axis < config->calibration.channels ? axis : -1;
+            config->calibration.scale[axis] = 0;
         }
     }
-    for (uint32_t i = 0; i < sizeof settings->frontend; i++) {
-        settings->frontend[i] = shell->frontend[i];
+    for (uint32_t i = 0; i < sizeof config->frontend; i++) {
+        config->frontend[i] = shell->frontend[i];
     }
-    settings->picovolts_per_count = shell->picovolts_per_count;
+    config->picovolts_per_count = shell->picovolts_per_count;
 }
 
 bool rc_config_parse_calibration(rc_text text, uint32_t channels, rc_calibration *calibration) {
@@ -76,64 +95,20 @@ uint32_t rc_config_calibration_id(const rc_calibration *calibration) {
     return scale[0] || scale[1] || scale[2] ? crc + (crc == 0) : 0;
 }
 
-bool rc_config_parse_aux(rc_stored_config *settings, rc_text text) {
+bool rc_config_parse_aux(rc_stored_config *config, rc_text text) {
     uint32_t protocol = (uint32_t)rc_text_find(rc_text_word(&text), RC_AUX_WORDS), baud, unit = 1;
     bool read = rc_text_count(rc_text_word(&text), 0, UINT32_MAX, &baud);
     uint32_t parity = (uint32_t)rc_text_find(rc_text_word(&text), RC_PARITY_WORDS);
-    read &= rc_text_size(text) == 0 || rc_text_count(text, 0, UINT32_MAX, &unit);
-    if (!read || !aux_is_sound(protocol, baud, parity, unit)) {
+    read &= rc_text_size(text) == 0 || rc_text_count(rc_text_word(&text), 0, UINT32_MAX, &unit);
+    int32_t word_order =
+        rc_text_size(text) > 0 ? rc_text_find(text, RC_WORD_ORDER_WORDS) : (int32_t)config->word_order;
+    if (!read || word_order < 0 || !aux_is_sound(protocol, baud, parity, unit)) {
         return false;
     }
-    settings->aux_protocol = protocol;
-    settings->aux_baud = baud;
-    settings->aux_parity = parity;
-    settings->modbus_unit = unit;
-    return true;
-}
-
-/* Takes the number off the front of a recipe. */
-static uint32_t take_number(rc_text *recipe) {
-    uint32_t number;
-    return rc_text_count(rc_text_word(recipe), 1, RC_LAST_RECIPE, &number) ? number : 0;
-}
-
-uint32_t rc_config_find_recipe(const rc_stored_config *settings, uint32_t least, rc_text *pairs) {
-    uint32_t found = 0;
-    for (const char *next = settings->recipes; *next != '\0';) {
-        rc_text recipe = rc_text_of(next);
-        next = recipe.end + 1;
-        uint32_t number = take_number(&recipe);
-        if (number > 0 && number >= least && (found == 0 || number < found)) {
-            found = number;
-            *pairs = recipe;
-        }
-    }
-    return found;
-}
-
-/* Packs the recipes other than `number` at the front if asked to, and returns how many bytes they take. */
-static uint32_t pack_others(rc_stored_config *settings, uint32_t number, bool move) {
-    uint32_t used = 0;
-    for (const char *next = settings->recipes; *next != '\0';) {
-        rc_text recipe = rc_text_of(next), rest = recipe;
-        next = recipe.end + 1;
-        for (bool kept = take_number(&rest) != number; kept && recipe.at < next; recipe.at++, used++) {
-            settings->recipes[used] = move ? *recipe.at : settings->recipes[used];
-        }
-    }
-    return used;
-}
-
-bool rc_config_put_recipe(rc_stored_config *settings, uint32_t number, rc_text text) {
-    rc_text pairs = text;
-    rc_text_word(&pairs);
-    text.end = rc_text_size(pairs) > 0 ? text.end : text.at;
-    if (rc_text_size(text) > 0 &&
-        pack_others(settings, number, false) + rc_text_size(text) > RC_RECIPE_BYTES - 2) {
-        return false;
-    }
-    for (uint32_t i = pack_others(settings, number, true); i < RC_RECIPE_BYTES; i++) {
-        settings->recipes[i] = text.at < text.end ? *text.at++ : '\0';
-    }
+    config->aux_protocol = protocol;
+    config->aux_baud = baud;
+    config->aux_parity = parity;
+    config->modbus_unit = unit;
+    config->word_order = (uint32_t)word_order;
     return true;
 }

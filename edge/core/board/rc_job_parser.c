@@ -1,217 +1,228 @@
 #include "rc_job_parser.h"
 
-#include "rc_config.h"
+#include "rc_fixed.h"
+#include "rc_names.h"
 
 #define UNSET "?"
-#define OWN_NAMES "ra_min ra_max part recipe"
-enum { RA_MIN, RA_MAX, PART, RECIPE, MODEL };
 
-int32_t rc_job_parser_parameter(const rc_image *image, uint32_t nth) {
-    for (uint32_t i = 0; i < image->inputs && nth > 0; i++) {
-        if (rc_job_parser_is_settable(rc_image_input(image, i)) && --nth == 0) {
-            return (int32_t)i;
-        }
-    }
-    return -1;
+/* With u, the micro sign or the Greek mu. */
+#define MICROMETRE_WORDS "um \302\265m \316\274m"
+#define MICROINCH_WORDS "uin \302\265in \316\274in"
+
+void rc_job_draft_empty(rc_job_draft *draft) {
+    rc_clear(draft, sizeof *draft);
+    rc_job_clear(&draft->job);
+    draft->refused = rc_text_of("");
 }
 
-static char next_significant(rc_text *text) {
-    while (text->at < text->end) {
-        char c = rc_text_lower(*text->at++);
-        if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (uint8_t)c > 0x7f) {
-            return c;
-        }
-    }
-    return '\0';
+void rc_job_draft_present(const rc_board *board, rc_job_draft *draft) {
+    rc_job_draft_empty(draft);
+    draft->job = board->gauge.job;
+    draft->recipe = board->recipe;
+    draft->microinches = board->microinches;
 }
 
-/* A CNC prints capitals and has no underscore, so "WHEEL SPEED RPM" must find wheel_speed_rpm. */
-static bool resembles(rc_text text, rc_text name) {
-    for (;;) {
-        char c = next_significant(&text);
-        if (c != next_significant(&name)) {
-            return false;
-        }
-        if (c == '\0') {
-            return true;
-        }
-    }
+void rc_job_draft_use_default_limits(const rc_board *board, rc_job_draft *draft) {
+    draft->job.ra_min = board->config.ra_min;
+    draft->job.ra_max = board->config.ra_max;
+    draft->microinches = board->config.microinches != 0;
 }
 
-static int32_t find_own_name(rc_text name) {
-    for (int32_t own = RA_MIN; own < MODEL; own++) {
-        if (resembles(name, rc_text_nth(OWN_NAMES, (uint32_t)own))) {
-            return own;
-        }
-    }
-    return rc_text_equals(name, "@model") ? MODEL : -1;
+static bool names(const rc_job_draft *draft, rc_name name) {
+    return draft->named >> name & 1u;
 }
 
-static int32_t find_by_number(const rc_image *image, rc_text digits) {
-    uint32_t nth;
-    return rc_text_count(digits, 1, RC_MAX_INPUTS, &nth) ? rc_job_parser_parameter(image, nth) : -1;
+bool rc_job_draft_names_a_limit(const rc_job_draft *draft) {
+    return names(draft, RC_NAME_RA_MIN) || names(draft, RC_NAME_RA_MAX);
 }
 
-/* By "@N"; or by its exact name, the only name that it resembles, or "PN", in that order. */
-static int32_t find_parameter(const rc_image *image, rc_text escaped) {
+rc_error rc_job_draft_check(const rc_board *board, const rc_job_draft *draft) {
+    rc_status status = rc_job_check(&draft->job, board->image);
+    return status == RC_OK               ? RC_ERROR_NONE
+           : status == RC_LIMITS_CROSSED ? RC_ERROR_LIMITS_CROSSED
+           : status == RC_UNKNOWN_LEVEL  ? RC_ERROR_UNKNOWN_LEVEL
+                                         : RC_ERROR_LIMIT_IMPLAUSIBLE;
+}
+
+rc_error rc_job_parser_read_ra(rc_text escaped, int32_t *ra, bool *microinches) {
     char buffer[RC_MAX_NAME_BYTES + 1];
-    if (rc_text_skip(&escaped, '@')) {
-        return find_by_number(image, escaped);
-    }
     if (!rc_text_unescape(escaped, buffer, sizeof buffer)) {
-        return -1;
+        return RC_ERROR_BAD_TEXT;
     }
-    rc_text name = rc_text_of(buffer);
-    int32_t found = -1, alike = 0;
-    for (uint32_t i = 0; i < image->inputs; i++) {
-        const char *known = rc_image_name(image, i);
-        if (rc_job_parser_is_settable(rc_image_input(image, i)) && resembles(name, rc_text_of(known))) {
-            if (rc_text_equals(name, known)) {
-                return (int32_t)i;
-            }
-            found = ++alike == 1 ? (int32_t)i : -1;
-        }
+    rc_text text = rc_text_of(buffer);
+    if (rc_text_find(text, RC_NONE_WORDS) >= 0) {
+        *ra = RC_NO_RA;
+        return RC_ERROR_NONE;
     }
-    bool numbered = alike == 0 && (rc_text_skip(&name, 'P') || rc_text_skip(&name, 'p'));
-    return numbered ? find_by_number(image, name) : found;
+    if (!rc_text_number(&text, RC_RA_DECIMALS, ra)) {
+        return RC_ERROR_BAD_NUMBER;
+    }
+    if (*ra < 0) {
+        return RC_ERROR_LIMIT_IMPLAUSIBLE;
+    }
+    rc_text unit = rc_text_trim(text);
+    *microinches = rc_text_find(unit, MICROINCH_WORDS) >= 0;
+    if (*microinches) { /* one is 0.0254 micrometres */
+        *ra = (int32_t)(((uint64_t)*ra * 254 + 5000) / 10000);
+    }
+    bool known = *microinches || rc_text_size(unit) == 0 || rc_text_find(unit, MICROMETRE_WORDS) >= 0;
+    return known ? RC_ERROR_NONE : RC_ERROR_BAD_NUMBER;
 }
 
-/* By "@N"; or by its exact text, or the only one that differs just in case. */
-static int32_t find_level(const rc_image *image, uint32_t index, rc_text escaped, rc_text text) {
-    uint32_t levels = rc_image_input(image, index)->levels, nth, alike = 0;
-    int32_t found = -1;
-    if (rc_text_skip(&escaped, '@')) {
-        return rc_text_count(escaped, 1, levels, &nth) ? (int32_t)nth - 1 : -1;
+static rc_error read_parameter(const rc_image *image, rc_job_draft *draft, rc_text name, rc_text escaped) {
+    char buffer[RC_MAX_NAME_BYTES + 1];
+    if (!rc_text_unescape(escaped, buffer, sizeof buffer)) {
+        return RC_ERROR_BAD_TEXT;
     }
-    for (uint32_t level = 0; level < levels; level++) {
-        const char *known = rc_image_level(image, index, level);
-        if (rc_text_equals(text, known)) {
-            return (int32_t)level;
-        }
-        if (rc_text_equals_any_case(text, rc_text_of(known))) {
-            found = ++alike == 1 ? (int32_t)level : -1;
-        }
-    }
-    return found;
-}
-
-static rc_error read_parameter(const rc_image *image, rc_job *job, rc_text name, rc_text escaped,
-                               rc_text text) {
-    int32_t found = find_parameter(image, name);
+    int32_t found = rc_names_find_parameter(image, name);
     if (found < 0) {
         return RC_ERROR_UNKNOWN_NAME;
     }
     uint32_t index = (uint32_t)found;
     const rc_input *input = rc_image_input(image, index);
+    rc_job *job = &draft->job;
+    draft->named_parameters |= 1u << index;
     if (rc_text_equals(escaped, UNSET)) {
         job->known &= ~(1u << index);
         return RC_ERROR_NONE;
     }
     job->known |= 1u << index;
     if (input->levels > 0) {
-        job->value[index] = find_level(image, index, escaped, text);
+        job->value[index] = rc_names_find_level(image, index, escaped);
         return job->value[index] < 0 ? RC_ERROR_UNKNOWN_LEVEL : RC_ERROR_NONE;
     }
+    rc_text text = rc_text_of(buffer);
     bool read = rc_text_number(&text, input->decimals, &job->value[index]);
     bool plain = rc_text_size(text) == 0 || rc_text_equals(rc_text_trim(text), rc_image_unit(image, index));
     return read && plain ? RC_ERROR_NONE : RC_ERROR_BAD_NUMBER;
 }
 
-static rc_error read_limit(rc_text text, int32_t *limit) {
-    if (rc_text_equals(text, UNSET)) {
-        *limit = RC_NO_RA;
-        return RC_ERROR_NONE;
-    }
-    if (!rc_text_number(&text, RC_RA_DECIMALS, limit)) {
-        return RC_ERROR_BAD_NUMBER;
-    }
-    /* With u, the micro sign or the Greek mu. */
-    int32_t unit = rc_text_find(rc_text_trim(text), "um \302\265m \316\274m uin \302\265in \316\274in");
-    if (*limit < 0 || (unit < 0 && rc_text_size(text) > 0)) {
-        return *limit < 0 ? RC_ERROR_LIMIT_IMPLAUSIBLE : RC_ERROR_BAD_NUMBER;
-    }
-    *limit = unit >= 3 ? (int32_t)(((uint64_t)*limit * 254 + 5000) / 10000) : *limit;
-    return RC_ERROR_NONE;
+static rc_error read_label(rc_text escaped, char *label) {
+    escaped.end = rc_text_equals(escaped, UNSET) ? escaped.at : escaped.end;
+    return rc_text_unescape(escaped, label, RC_MAX_PART_BYTES + 1) ? RC_ERROR_NONE : RC_ERROR_BAD_TEXT;
 }
 
-static rc_error read_pair(const rc_board *board, rc_job *job, rc_text name, rc_text value) {
-    char buffer[RC_MAX_NAME_BYTES + 1];
-    int32_t own = find_own_name(name);
+static rc_error read_pair(const rc_image *image, rc_job_draft *draft, rc_text name, rc_text value) {
+    rc_name kind = rc_names_classify(image, name);
     uint32_t id;
-    if (own == PART) {
-        value.end = rc_text_equals(value, UNSET) ? value.at : value.end;
-        return rc_text_unescape(value, job->part, sizeof job->part) ? RC_ERROR_NONE : RC_ERROR_BAD_TEXT;
+    draft->named |= 1u << kind;
+    switch (kind) {
+    case RC_NAME_RA_MIN:
+        return rc_job_parser_read_ra(value, &draft->job.ra_min, &draft->microinches);
+    case RC_NAME_RA_MAX:
+        return rc_job_parser_read_ra(value, &draft->job.ra_max, &draft->microinches);
+    case RC_NAME_UNIT:
+        draft->microinches = rc_text_find(value, MICROINCH_WORDS) >= 0;
+        return RC_ERROR_NONE;
+    case RC_NAME_PART:
+        return read_label(value, draft->job.part);
+    case RC_NAME_LOT:
+        return read_label(value, draft->job.lot);
+    case RC_NAME_MODEL:
+        return rc_text_hex(value, &id) && id == image->id ? RC_ERROR_NONE : RC_ERROR_MODEL_CHANGED;
+    case RC_NAME_RECIPE: /* it has been read before the other pairs */
+        return RC_ERROR_NONE;
+    default:
+        return read_parameter(image, draft, name, value);
     }
-    if (own == MODEL) {
-        return rc_text_hex(value, &id) && id == board->image->id ? RC_ERROR_NONE : RC_ERROR_MODEL_CHANGED;
-    }
-    if (!rc_text_unescape(value, buffer, sizeof buffer)) {
-        return RC_ERROR_BAD_TEXT;
-    }
-    if (own == RA_MIN || own == RA_MAX) {
-        return read_limit(rc_text_of(buffer), own == RA_MIN ? &job->ra_min : &job->ra_max);
-    }
-    return read_parameter(board->image, job, name, value, rc_text_of(buffer));
 }
 
-/* Reads all but a choice of recipe, which only a recipe may not hold. */
-static rc_error read_pairs(const rc_board *board, rc_job_draft *order, rc_text pairs, bool of_recipe) {
+static rc_error read_pairs(const rc_image *image, rc_job_draft *draft, rc_text pairs) {
     rc_error error = RC_ERROR_NONE;
-    while (!error && rc_text_size(pairs) > 0) {
-        rc_text value;
-        if (!rc_text_pair(&pairs, &order->culprit, &value)) {
-            return RC_ERROR_BAD_ARGUMENT;
+    for (rc_text value; !error && rc_text_size(pairs) > 0;) {
+        bool is_pair = rc_text_pair(&pairs, &draft->refused, &value);
+        error = is_pair ? read_pair(image, draft, draft->refused, value) : RC_ERROR_BAD_ARGUMENT;
+    }
+    draft->refused.end = error ? draft->refused.end : draft->refused.at;
+    return error;
+}
+
+static void forget_recipe(rc_job_draft *draft) {
+    draft->recipe = 0;
+    rc_clear(draft->job.recipe, sizeof draft->job.recipe);
+}
+
+rc_error rc_job_parser_read_recipe(const rc_board *board, rc_job_draft *draft, const rc_recipe *recipe) {
+    char digits[RC_MAX_PART_BYTES], *end = digits + sizeof digits;
+    rc_text number = {rc_text_spell(end, recipe->number, 1), end};
+    forget_recipe(draft);
+    draft->recipe = recipe->number;
+    rc_text_copy(draft->job.recipe, recipe->name[0] != '\0' ? rc_text_of(recipe->name) : number);
+    draft->job.known = draft->named = 0;
+    draft->job.ra_min = draft->job.ra_max = RC_NO_RA;
+    draft->microinches = false;
+    rc_error error = read_pairs(board->image, draft, recipe->pairs);
+    bool nested = names(draft, RC_NAME_RECIPE);
+    /* A part id or a lot in the recipe counts as given with it. */
+    draft->named = (draft->named & (1u << RC_NAME_PART | 1u << RC_NAME_LOT)) | 1u << RC_NAME_RECIPE;
+    draft->named_parameters = 0;
+    return !error && nested ? RC_ERROR_BAD_ARGUMENT : error;
+}
+
+/* The recipe goes first, wherever it is named, so that the other pairs amend it. */
+static rc_error read_choice_of_recipe(const rc_board *board, rc_job_draft *draft, rc_text pairs) {
+    rc_error error = RC_ERROR_NONE;
+    for (rc_text value; !error && rc_text_pair(&pairs, &draft->refused, &value);) {
+        rc_recipe recipe;
+        if (rc_names_classify(board->image, draft->refused) != RC_NAME_RECIPE) {
+            continue;
         }
-        if (find_own_name(order->culprit) != RECIPE) {
-            error = read_pair(board, &order->job, order->culprit, value);
-        } else if (of_recipe) {
-            error = RC_ERROR_BAD_ARGUMENT;
+        if (rc_text_find(value, RC_NONE_WORDS) >= 0) {
+            forget_recipe(draft);
+        } else if (rc_recipes_find(&board->config, value, &recipe)) {
+            error = rc_job_parser_read_recipe(board, draft, &recipe);
+        } else {
+            error = RC_ERROR_UNKNOWN_RECIPE;
         }
     }
     return error;
 }
 
-static rc_error read_recipe(const rc_board *board, rc_job_draft *order, rc_text pairs) {
-    order->job.known = 0;
-    order->job.ra_min = order->job.ra_max = RC_NO_RA;
-    return read_pairs(board, order, pairs, true);
-}
-
-rc_error rc_job_parser_choose_recipe(const rc_board *board, rc_job_draft *order, uint32_t number) {
-    rc_text pairs;
-    if (number == 0 || rc_config_find_recipe(&board->settings, number, &pairs) != number) {
-        return RC_ERROR_UNKNOWN_RECIPE;
+static bool names_every_parameter(const rc_image *image, const rc_job_draft *draft) {
+    uint32_t settable = 0;
+    for (uint32_t i = 0; i < image->inputs; i++) {
+        settable |= (uint32_t)rc_input_is_settable(rc_image_input(image, i)) << i;
     }
-    order->recipe = number;
-    return read_recipe(board, order, pairs);
+    return settable != 0 && draft->named_parameters == settable;
 }
 
-static rc_error conclude(const rc_board *board, rc_job_draft *order, rc_error error) {
-    order->culprit.end = error ? order->culprit.end : order->culprit.at;
-    return error ? error : rc_job_parser_check(board, order);
+static bool same_parameters(const rc_job *job, const rc_job *other) {
+    bool same = job->known == other->known;
+    for (uint32_t i = 0; same && i < RC_MAX_INPUTS; i++) {
+        same = !(job->known >> i & 1u) || job->value[i] == other->value[i];
+    }
+    return same;
 }
 
-rc_error rc_job_parser_try_recipe(const rc_board *board, rc_job_draft *order, rc_text pairs) {
-    return conclude(board, order, read_recipe(board, order, pairs));
-}
-
-rc_error rc_job_parser_read(const rc_board *board, rc_job_draft *order, rc_text pairs) {
-    /* The recipe goes first, wherever it is named, so that the other pairs amend it. */
-    rc_error error = RC_ERROR_NONE;
-    for (rc_text rest = pairs, value; !error && rc_text_pair(&rest, &order->culprit, &value);) {
-        uint32_t number;
-        if (find_own_name(order->culprit) == RECIPE) {
-            bool read = rc_text_count(value, 1, RC_LAST_RECIPE, &number);
-            error = rc_job_parser_choose_recipe(board, order, read ? number : 0);
+/* Another recipe is a new job, and so is every parameter together with a limit. Parameters alone are not:
+ * part programs send them for each pass, under limits that were set once. */
+static void drop_leftovers(const rc_image *image, rc_job_draft *draft, const rc_job_draft *before) {
+    bool is_new = draft->recipe != 0 && draft->recipe != before->recipe;
+    if (!names(draft, RC_NAME_RECIPE) && names_every_parameter(image, draft)) {
+        bool changed = !same_parameters(&draft->job, &before->job);
+        if (changed) {
+            forget_recipe(draft);
+        }
+        if (rc_job_draft_names_a_limit(draft)) {
+            draft->job.ra_min = names(draft, RC_NAME_RA_MIN) ? draft->job.ra_min : RC_NO_RA;
+            draft->job.ra_max = names(draft, RC_NAME_RA_MAX) ? draft->job.ra_max : RC_NO_RA;
+            is_new = changed;
         }
     }
-    return conclude(board, order, error ? error : read_pairs(board, order, pairs, false));
+    /* Labels that were given while there was no job are meant for the first. */
+    if (is_new && before->job.known != 0) {
+        draft->job.part[0] = names(draft, RC_NAME_PART) ? draft->job.part[0] : '\0';
+        draft->job.lot[0] = names(draft, RC_NAME_LOT) ? draft->job.lot[0] : '\0';
+    }
 }
 
-rc_error rc_job_parser_check(const rc_board *board, const rc_job_draft *order) {
-    rc_status status = rc_job_check(&order->job, board->image);
-    return status == RC_OK               ? RC_ERROR_NONE
-           : status == RC_LIMITS_CROSSED ? RC_ERROR_LIMITS_CROSSED
-           : status == RC_UNKNOWN_LEVEL  ? RC_ERROR_UNKNOWN_LEVEL
-                                         : RC_ERROR_LIMIT_IMPLAUSIBLE;
+rc_error rc_job_parser_read(const rc_board *board, rc_job_draft *draft, rc_text pairs) {
+    const rc_job_draft before = *draft;
+    rc_error error = read_choice_of_recipe(board, draft, pairs);
+    error = error ? error : read_pairs(board->image, draft, pairs);
+    if (error) {
+        return error;
+    }
+    drop_leftovers(board->image, draft, &before);
+    return rc_job_draft_check(board, draft);
 }

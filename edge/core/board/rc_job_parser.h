@@ -1,32 +1,43 @@
-/* An order is a change to the job. It is made on a copy and taken whole, or not at all. */
+/* Reads a change to the job from NAME=VALUE pairs. The change is made on a draft, so that the board can take
+ * all of it or none. The board must have a model for all of these functions. */
 #ifndef RC_JOB_PARSER_H
 #define RC_JOB_PARSER_H
 
 #include "rc_board_state.h"
+#include "rc_recipes.h"
 #include "rc_text.h"
 
 typedef struct {
     rc_job job;
-    uint32_t recipe; /* the last one chosen, or 0 */
-    rc_text culprit; /* the name in the pair that was refused */
+    uint32_t recipe;  /* its number, or 0 */
+    bool microinches; /* the limits were typed in microinches */
+
+    /* What the change itself names, and not its recipe. */
+    uint32_t named;            /* a bit for each rc_name */
+    uint32_t named_parameters; /* a bit for each of the image's inputs */
+    rc_text refused;           /* after an error, the name in the pair at fault; it may be empty */
 } rc_job_draft;
 
-static inline bool rc_job_parser_is_settable(const rc_input *input) {
-    return input->kind == RC_INPUT_PARAMETER || input->kind == RC_INPUT_CATEGORY;
-}
+/* A draft of the board's present job, and one with nothing set. */
+void rc_job_draft_present(const rc_board *board, rc_job_draft *draft);
+void rc_job_draft_empty(rc_job_draft *draft);
 
-/* The index among the image's inputs of its nth parameter, counting from 1; or -1. */
-int32_t rc_job_parser_parameter(const rc_image *image, uint32_t nth);
+/* Gives the draft the board's default limits. */
+void rc_job_draft_use_default_limits(const rc_board *board, rc_job_draft *draft);
 
-/* The board must have a model for all of these. */
-rc_error rc_job_parser_read(const rc_board *board, rc_job_draft *order, rc_text pairs);
+bool rc_job_draft_names_a_limit(const rc_job_draft *draft);
+
+/* Whether the draft's levels and limits suit the model. */
+rc_error rc_job_draft_check(const rc_board *board, const rc_job_draft *draft);
+
+/* Applies the pairs to the draft. If they amount to a new job, what they leave out does not carry over. */
+rc_error rc_job_parser_read(const rc_board *board, rc_job_draft *draft, rc_text pairs);
 
 /* A recipe replaces every parameter and limit, so that none is left over from another part. */
-rc_error rc_job_parser_choose_recipe(const rc_board *board, rc_job_draft *order, uint32_t number);
+rc_error rc_job_parser_read_recipe(const rc_board *board, rc_job_draft *draft, const rc_recipe *recipe);
 
-/* As a recipe would be read, without keeping the result. */
-rc_error rc_job_parser_try_recipe(const rc_board *board, rc_job_draft *order, rc_text pairs);
-
-rc_error rc_job_parser_check(const rc_board *board, const rc_job_draft *order);
+/* Reads a roughness, escaped: micrometres, or microinches if it ends in "uin". "?" and "none" give RC_NO_RA.
+ */
+rc_error rc_job_parser_read_ra(rc_text escaped, int32_t *ra, bool *microinches);
 
 #endif

@@ -72,6 +72,20 @@ void rc_store_seal(rc_store *store) {
     program(store, 0, (const uint8_t *)&store->header, sizeof store->header);
 }
 
+bool rc_store_copy_next(rc_store *store, const void *content) {
+    if (rc_store_next_page_size(store) > 0) {
+        rc_store_write_page(store, (const uint8_t *)content + store->written);
+        return true;
+    }
+    /* The content may have changed between pages, and a mixture must never be sealed. */
+    bool ready = !store->sealed && rc_store_draft(store) &&
+                 rc_crc32(0, content, store->written) == store->header.content_crc;
+    if (ready) {
+        rc_store_seal(store);
+    }
+    return ready;
+}
+
 void rc_store_advance(rc_store *store) {
     if (store->erased < RC_PAGE_BYTES + store->header.size) {
         request(store, RC_STORAGE_ERASE, store->erased, RC_SECTOR_BYTES);

@@ -50,6 +50,10 @@ uint32_t rc_store_next_page_size(const rc_store *store);
 void rc_store_write_page(rc_store *store, const uint8_t *bytes);
 void rc_store_seal(rc_store *store);
 
+/* Writes the next page of `content`, or seals the slot after the last. False if there is nothing left to do.
+ */
+bool rc_store_copy_next(rc_store *store, const void *content);
+
 /* The shell has done the request. Makes the next one, if this step has another. */
 void rc_store_advance(rc_store *store);
 

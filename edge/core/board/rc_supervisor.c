@@ -1,12 +1,19 @@
 #include "rc_supervisor.h"
 
-#include "rc_config.h"
-#include "rc_report.h"
+#include "rc_backup.h"
+#include "rc_history.h"
+#include "rc_names.h"
 
-#define LONGEST_BREAK_S 2u /* after a longer one, another cut may have begun */
+/* A shell has drained its buffer, and found any overrun, this long after a stall. */
+#define SETTLING_US 100000u
 
 static bool is_measuring(const rc_board *board) {
     return board->image && board->task == RC_TASK_MEASURE;
+}
+
+/* Good frames that end a fault, and lost ones that show the converter to be stuck. */
+static uint32_t half_a_second(const rc_board *board) {
+    return board->shell.rate / 2;
 }
 
 rc_state rc_supervisor_state(const rc_board *board) {
@@ -24,52 +31,95 @@ rc_error rc_supervisor_check_idle(const rc_board *board) {
                                           : RC_ERROR_NONE;
 }
 
-const rc_record *rc_supervisor_record(const rc_board *board, uint32_t number) {
-    const rc_record *record = &board->history[number % RC_HISTORY];
-    return number > 0 && record->reading.number == number ? record : NULL;
+const rc_record *rc_supervisor_current(const rc_board *board) {
+    return board->current && is_measuring(board) ? rc_history_find(board, board->gauge.passes) : NULL;
 }
 
-const rc_reading *rc_supervisor_current(const rc_board *board) {
-    const rc_record *record = rc_supervisor_record(board, board->gauge.passes);
-    return board->current && record && is_measuring(board) ? &record->reading : NULL;
-}
-
-/* A fault that ends a pass also costs the zero, so what is left of the cut comes as a pass with no zero. It
- * has been counted and reported already. */
-static rc_event without_remainder(rc_board *board, rc_event event) {
-    rc_gauge *gauge = &board->gauge;
-    bool remainder = board->cut_short && (gauge->reading.estimate.flags & RC_FLAG_NO_ZERO);
-    board->cut_short &= event != RC_EVENT_FINAL;
-    if (event != RC_EVENT_FINAL || !remainder) {
-        return event;
+rc_verdict rc_supervisor_verdict(const rc_board *board) {
+    const rc_record *record = rc_supervisor_current(board);
+    if (!record) {
+        return RC_VERDICT_NONE;
     }
-    gauge->passes--;
-    gauge->since_dressing -= gauge->since_dressing > 0;
-    return RC_EVENT_CANCELLED;
+    if (record->reading.verdict != RC_VERDICT_OK) {
+        return record->reading.verdict;
+    }
+    int32_t ra = record->check.index > 0 ? record->check.ra : RC_NO_RA;
+    const rc_estimate measured = {ra, ra, ra, 0};
+    rc_verdict verdict = ra != RC_NO_RA ? rc_job_judge(&record->reading.job, &measured) : RC_VERDICT_OK;
+    return verdict == RC_VERDICT_OK && rc_checks_disagree(&board->gauge.checks) ? RC_VERDICT_MEASURE
+                                                                                : verdict;
 }
 
-static void follow(rc_board *board, rc_event event) {
+static bool same_bytes(const void *one, const void *other, size_t size) {
+    const uint8_t *a = one, *b = other;
+    while (size > 0 && a[size - 1] == b[size - 1]) {
+        size--;
+    }
+    return size == 0;
+}
+
+void rc_supervisor_set_job(rc_board *board, const rc_job_draft *draft) {
+    const rc_job *job = &draft->job, *old = &board->gauge.job;
+    if (job->ra_max != old->ra_max || !same_bytes(job->value, old->value, sizeof job->value)) {
+        board->parts_left = RC_NO_FORECAST;
+    }
+    board->status_due |= !same_bytes(job, old, sizeof *job) || draft->microinches != board->microinches;
+    if (draft->named >> RC_NAME_RECIPE & 1u) {
+        board->recipes_changed = board->limits_to_save = false;
+    }
+    board->limits_to_save |= rc_job_draft_names_a_limit(draft);
+    board->part_taken &= draft->recipe == board->recipe;
+    board->recipe = draft->recipe;
+    board->microinches = draft->microinches;
+    rc_gauge_set_job(&board->gauge, job);
+}
+
+void rc_supervisor_unset_job(rc_board *board) {
+    rc_job_draft draft;
+    rc_job_draft_present(board, &draft);
+    draft.job.known = draft.recipe = 0;
+    draft.job.part[0] = draft.job.recipe[0] = '\0';
+    rc_supervisor_set_job(board, &draft);
+}
+
+static void set_part(rc_board *board, const char *part) {
+    rc_job job = board->gauge.job;
+    rc_text_copy(job.part, rc_text_of(part));
+    rc_gauge_set_job(&board->gauge, &job);
+}
+
+/* A part id labels one pass. It is used up at the start, since the next may come before this pass's reading;
+ * and it is given back if that start was only a touch. */
+static void follow_part(rc_board *board, rc_event event) {
+    if (event == RC_EVENT_START) {
+        set_part(board, "");
+    } else if (event == RC_EVENT_CANCELLED && board->part_taken && board->gauge.job.part[0] == '\0') {
+        set_part(board, board->gauge.reading.job.part);
+    }
+    board->part_taken = event == RC_EVENT_START || (event == RC_EVENT_PROVISIONAL && board->part_taken);
+}
+
+/* `was_cutting` is whether a pass was under way before the event. */
+static void follow(rc_board *board, bool was_cutting, rc_event event) {
+    const rc_gauge *gauge = &board->gauge;
     if (event == RC_EVENT_NONE) {
         return;
     }
-    event = without_remainder(board, event);
+    board->pass_recipe = was_cutting ? board->pass_recipe : board->recipe;
+    follow_part(board, event);
     board->current = event == RC_EVENT_FINAL && !board->faults;
-    if (event == RC_EVENT_PROVISIONAL || event == RC_EVENT_FINAL) {
-        rc_record record = {board->gauge.reading, rc_config_calibration_id(&board->settings.calibration)};
-        record.reading.pass.start_frame += board->gauge_origin;
-        record.reading.pass.end_frame += board->gauge_origin;
-        rc_report_reading(board, "reading", &record);
-        if (event == RC_EVENT_FINAL) {
-            board->history[record.reading.number % RC_HISTORY] = record;
-            board->reading_us = board->now_us;
-        }
+    board->provisional_due = event == RC_EVENT_PROVISIONAL;
+    if (event == RC_EVENT_FINAL) {
+        rc_history_add(board);
+        bool dressed_since = gauge->since_dressing != gauge->reading.since_dressing;
+        board->parts_left = dressed_since ? RC_NO_FORECAST : gauge->reading.parts_left;
     }
-    rc_report_changes(board);
 }
 
 void rc_supervisor_control(rc_board *board, rc_control control) {
     if (is_measuring(board)) {
-        follow(board, rc_gauge_control(&board->gauge, control));
+        bool was_cutting = board->gauge.started;
+        follow(board, was_cutting, rc_gauge_control(&board->gauge, control));
     }
 }
 
@@ -83,9 +133,19 @@ void rc_supervisor_gate(rc_board *board, rc_control gate) {
 
 void rc_supervisor_dressed(rc_board *board, uint32_t passes_ago) {
     if (passes_ago != board->gauge.since_dressing) {
-        board->gauge.since_dressing = passes_ago;
-        rc_report_status(board);
+        board->parts_left = RC_NO_FORECAST;
+        board->status_due = true;
     }
+    rc_gauge_dressed(&board->gauge, passes_ago);
+}
+
+void rc_supervisor_new_tool(rc_board *board) {
+    rc_supervisor_dressed(board, 0);
+    rc_gauge_new_wheel(&board->gauge);
+    if (board->gauge.checks.count > 0) { /* not urgent: a turret may index a new insert for every part */
+        rc_backup_request(board, false);
+    }
+    board->status_due = true;
 }
 
 void rc_supervisor_follow_inhibit(rc_board *board) {
@@ -97,16 +157,7 @@ void rc_supervisor_follow_inhibit(rc_board *board) {
 }
 
 void rc_supervisor_restart(rc_board *board) {
-    rc_gauge *gauge = &board->gauge;
-    if (!board->image) {
-        return;
-    }
-    rc_job job = gauge->job;
-    uint32_t passes = gauge->passes, since_dressing = gauge->since_dressing;
-    rc_gauge_init(gauge, board->image, &board->settings.calibration);
-    gauge->job = job;
-    gauge->passes = passes;
-    gauge->since_dressing = since_dressing;
+    rc_gauge_restart(&board->gauge, &board->config.calibration);
     board->gauge_origin = board->last_good_frame = board->frames;
     if (board->inhibited) {
         rc_supervisor_control(board, RC_CONTROL_INHIBIT);
@@ -124,53 +175,80 @@ rc_error rc_supervisor_check_image(const rc_board *board, const rc_image *image,
                                                               : RC_ERROR_NONE;
 }
 
-void rc_supervisor_load_model(rc_board *board) {
-    const rc_slot_header *slot = rc_store_newest(&board->store, RC_MODELS_OFFSET, RC_MODEL_SLOT_BYTES);
-    board->refusal =
-        slot ? rc_supervisor_check_image(board, rc_store_content(slot), slot->size) : RC_ERROR_NONE;
-    board->image = slot && !board->refusal ? rc_store_content(slot) : NULL;
-    board->current = false;
-    board->recipe = board->played_channels = 0;
-    for (uint32_t i = 0; i < RC_HISTORY; i++) {
-        board->history[i].reading.number = 0;
+/* The default limits, and then the boot recipe, as far as each suits the model. */
+static void take_defaults(rc_board *board) {
+    rc_job_draft draft;
+    rc_recipe recipe;
+    rc_job_draft_present(board, &draft);
+    rc_job_draft_use_default_limits(board, &draft);
+    if (!rc_job_draft_check(board, &draft)) {
+        rc_supervisor_set_job(board, &draft);
     }
-    rc_job *job = &board->gauge.job;
-    job->known = 0;
-    if (board->image && rc_job_check(job, board->image) != RC_OK) {
-        job->ra_min = job->ra_max = RC_NO_RA;
+    if (rc_recipes_get(&board->config, board->config.boot_recipe, &recipe) &&
+        !rc_job_parser_read_recipe(board, &draft, &recipe) && !rc_job_draft_check(board, &draft)) {
+        rc_supervisor_set_job(board, &draft);
     }
 }
 
-void rc_supervisor_push(rc_board *board, const int16_t *frames, uint32_t count) {
-    for (uint32_t taken = 0; taken < count && is_measuring(board);) {
-        rc_event event;
-        taken += rc_gauge_push(&board->gauge, frames + taken * board->shell.channels, count - taken, &event);
-        follow(board, event);
+void rc_supervisor_load_model(rc_board *board) {
+    bool on_defaults = !board->image || (board->recipe != 0 && board->recipe == board->config.boot_recipe);
+    const rc_slot_header *slot = rc_store_newest(&board->store, RC_MODELS_OFFSET, RC_MODEL_SLOT_BYTES);
+    board->model_error =
+        slot ? rc_supervisor_check_image(board, rc_store_content(slot), slot->size) : RC_ERROR_NONE;
+    board->image = slot && !board->model_error ? rc_store_content(slot) : NULL;
+    board->current = false;
+    board->played_channels = 0;
+    board->parts_left = RC_NO_FORECAST;
+    rc_history_clear(board);
+    rc_gauge_set_model(&board->gauge, board->image, &board->config.calibration);
+    rc_supervisor_unset_job(board);
+    if (board->image && on_defaults) {
+        take_defaults(board);
     }
-    board->last_good_frame = count > 0 ? board->frames : board->last_good_frame;
-    if ((board->faults || board->settling_us) && (board->good_frames += count) >= board->shell.rate / 2) {
+}
+
+void rc_supervisor_start(rc_board *board) {
+    board->gate = RC_CONTROL_AUTOMATIC;
+    rc_gauge_init(&board->gauge, NULL, &board->config.calibration);
+    rc_supervisor_load_model(board);
+    rc_backup_restore(board);
+    board->status_due = true;
+}
+
+uint32_t rc_supervisor_push(rc_board *board, const int16_t *frames, uint32_t count) {
+    uint32_t taken = count;
+    if (is_measuring(board)) {
+        rc_event event;
+        bool was_cutting = board->gauge.started;
+        taken = rc_gauge_push(&board->gauge, frames, count, &event);
+        follow(board, was_cutting, event);
+    }
+    board->last_good_frame = board->frames;
+    if ((board->faults || board->settling_us) && (board->good_frames += taken) >= half_a_second(board)) {
         board->faults = board->settling_us = 0;
     }
+    return taken;
+}
+
+void rc_supervisor_expect_stall(rc_board *board) {
+    board->settling_us = SETTLING_US;
+    board->good_frames = 0;
 }
 
 void rc_supervisor_fault(rc_board *board, uint32_t flags, uint32_t lost_frames) {
     if (board->task != RC_TASK_MEASURE) {
         return;
     }
-    if (board->settling_us > 0 && !board->gauge.started) {
+    board->current = false;
+    bool was_cutting = board->gauge.started;
+    if (board->settling_us > 0 && !was_cutting) {
         rc_supervisor_restart(board);
         return;
     }
     /* Whatever the reason, a converter that has given nothing for this long is stuck: end the pass now. */
-    uint64_t unheard = board->frames - lost_frames - board->last_good_frame;
+    uint64_t silent_frames = board->frames - lost_frames - board->last_good_frame;
     board->faults |= flags;
-    flags |= unheard >= board->shell.rate / 2 ? RC_FLAG_CONVERTER_FAULT : 0;
+    flags |= silent_frames >= half_a_second(board) ? RC_FLAG_CONVERTER_FAULT : 0;
     board->good_frames = 0;
-    board->current = false;
-    if (board->image) {
-        bool was_cutting = board->gauge.started;
-        follow(board, rc_gauge_fault(&board->gauge, flags, lost_frames));
-        board->cut_short |= was_cutting && !board->gauge.started;
-        board->cut_short &= unheard + lost_frames < LONGEST_BREAK_S * board->shell.rate;
-    }
+    follow(board, was_cutting, rc_gauge_fault(&board->gauge, flags, lost_frames));
 }

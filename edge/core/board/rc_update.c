@@ -1,23 +1,19 @@
 #include "rc_update.h"
 
-#include "rc_report.h"
+#include "rc_backup.h"
 #include "rc_supervisor.h"
 
-#define SETTLING_US 100000u
-
 static void begin(rc_board *board, rc_task task, uint32_t offset, uint32_t slot_size, uint32_t size) {
+    rc_backup_abandon(board);
     board->task = task;
     rc_store_begin(&board->store, offset, slot_size, size);
-    rc_report_changes(board);
 }
 
 static void end(rc_board *board) {
     board->task = RC_TASK_MEASURE;
-    board->settling_us = SETTLING_US;
-    board->good_frames = 0;
+    rc_supervisor_expect_stall(board);
     board->current = false; /* a pass may have gone by unseen */
     rc_supervisor_restart(board);
-    rc_report_changes(board);
 }
 
 static bool awaits_page(const rc_board *board) {
@@ -26,12 +22,17 @@ static bool awaits_page(const rc_board *board) {
 
 rc_error rc_update_save(rc_board *board) {
     rc_error error = rc_supervisor_check_idle(board);
-    if (!error) {
-        board->settings.ra_min = board->gauge.job.ra_min;
-        board->settings.ra_max = board->gauge.job.ra_max;
-        begin(board, RC_TASK_SAVE, RC_SETTINGS_OFFSET, RC_SETTINGS_SLOT_BYTES, sizeof board->settings);
+    if (error) {
+        return error;
     }
-    return error;
+    if (board->limits_to_save) {
+        board->config.ra_min = board->gauge.job.ra_min;
+        board->config.ra_max = board->gauge.job.ra_max;
+        board->config.microinches = board->microinches;
+        board->limits_to_save = false;
+    }
+    begin(board, RC_TASK_SAVE, RC_SETTINGS_OFFSET, RC_SETTINGS_SLOT_BYTES, sizeof board->config);
+    return RC_ERROR_NONE;
 }
 
 rc_error rc_update_upload(rc_board *board, rc_text arguments) {
@@ -66,39 +67,38 @@ void rc_update_abandon(rc_board *board) {
     }
 }
 
-static void answer(rc_board *board, rc_error error) {
-    rc_console *console = &board->console;
-    if (error) {
-        rc_report_error(board, console->owed_tag, error, rc_text_of(""));
-    } else {
-        console->done_crc = console->owed_crc;
-        rc_report_done(board, console->owed_tag, RC_COMMAND_SAVE);
-    }
-    console->owed_crc = 0;
+bool rc_update_is_pending(const rc_board *board) {
+    return board->task != RC_TASK_MEASURE && board->store.request.action != RC_STORAGE_IDLE;
 }
 
-void rc_update_continue(rc_board *board) {
+static rc_error continue_save(rc_board *board) {
     rc_store *store = &board->store;
-    bool uploading = board->task == RC_TASK_UPLOAD;
+    if (rc_store_copy_next(store, &board->config)) {
+        return RC_ERROR_NONE;
+    }
+    end(board);
+    return store->sealed && rc_store_draft(store) ? RC_ERROR_NONE : RC_ERROR_STORAGE_FAILED;
+}
+
+static rc_error continue_upload(rc_board *board) {
+    rc_store *store = &board->store;
     if (rc_store_next_page_size(store) > 0) {
-        if (uploading) {
-            answer(board, RC_ERROR_NONE);
-        } else {
-            rc_store_write_page(store, (const uint8_t *)&board->settings + store->written);
-        }
-        return;
+        return RC_ERROR_NONE; /* the host has more to send */
     }
     const void *draft = rc_store_draft(store);
-    rc_error error = !draft                        ? RC_ERROR_STORAGE_FAILED
-                     : uploading && !store->sealed ? rc_supervisor_check_image(board, draft, store->written)
-                                                   : RC_ERROR_NONE;
+    rc_error error =
+        draft ? rc_supervisor_check_image(board, draft, store->written) : RC_ERROR_STORAGE_FAILED;
     if (!error && !store->sealed) {
         rc_store_seal(store);
-        return;
+        return RC_ERROR_NONE;
     }
-    if (!error && uploading) {
+    if (!error) {
         rc_supervisor_load_model(board);
     }
     end(board);
-    answer(board, error);
+    return error;
+}
+
+rc_error rc_update_continue(rc_board *board) {
+    return board->task == RC_TASK_UPLOAD ? continue_upload(board) : continue_save(board);
 }

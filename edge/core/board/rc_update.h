@@ -1,5 +1,5 @@
-/* Saving the settings and taking in a model. The gauge rests meanwhile, and the command that starts each step
- * is answered when storage has done it. */
+/* Saving the configuration and taking in a model. The gauge rests meanwhile, and the command that starts each
+ * step is answered when storage has done it. */
 #ifndef RC_UPDATE_H
 #define RC_UPDATE_H
 
@@ -13,7 +13,10 @@ rc_error rc_update_page(rc_board *board, rc_text arguments);
 /* Gives up an upload that is waiting for its next page. */
 void rc_update_abandon(rc_board *board);
 
-/* Storage has done what was asked. */
-void rc_update_continue(rc_board *board);
+/* Whether storage is still busy with the last of those commands. */
+bool rc_update_is_pending(const rc_board *board);
+
+/* Storage has done what was asked. Unless more is then pending, this gives the command's outcome. */
+rc_error rc_update_continue(rc_board *board);
 
 #endif

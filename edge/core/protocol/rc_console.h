@@ -6,6 +6,8 @@
 #include "rc_board_state.h"
 
 void rc_console_receive(rc_board *board, const uint8_t *bytes, uint32_t count);
-void rc_console_receive_dprnt(rc_board *board, const uint8_t *bytes, uint32_t count);
+
+/* Answers the command that was waiting for storage. */
+void rc_console_answer_pending(rc_board *board, rc_error error);
 
 #endif

@@ -10,7 +10,7 @@ static bool has_room(rc_line_writer *out, uint32_t count) {
 }
 
 /* How many of `count` bytes from `start` come before the ring wraps. */
-static uint32_t unbroken(uint32_t start, uint32_t count) {
+static uint32_t contiguous(uint32_t start, uint32_t count) {
     uint32_t to_edge = RC_LINE_WRITER_BYTES - (start & MASK);
     return count < to_edge ? count : to_edge;
 }
@@ -42,7 +42,7 @@ void rc_line_writer_begin(rc_line_writer *out, const char *kind) {
 }
 
 void rc_line_writer_end(rc_line_writer *out) {
-    uint32_t length = out->end - out->whole, first = unbroken(out->whole, length);
+    uint32_t length = out->end - out->whole, first = contiguous(out->whole, length);
     uint32_t crc = rc_crc32(rc_crc32(0, &out->bytes[out->whole & MASK], first), out->bytes, length - first);
     rc_line_writer_char(out, '*');
     put_hex(out, crc, 8);
@@ -56,10 +56,10 @@ void rc_line_writer_key(rc_line_writer *out, rc_text key) {
     rc_line_writer_char(out, '=');
 }
 
-static void put_escaped(rc_line_writer *out, rc_text text, bool already) {
+static void put_escaped(rc_line_writer *out, rc_text text, bool keep_escapes) {
     for (; text.at < text.end; text.at++) {
         char c = rc_text_lower(*text.at);
-        if ((c >= 'a' && c <= 'z') || (c >= '-' && c <= '9') || c == '_' || (already && c == '%')) {
+        if ((c >= 'a' && c <= 'z') || (c >= '-' && c <= '9') || c == '_' || (keep_escapes && c == '%')) {
             rc_line_writer_char(out, *text.at);
         } else {
             rc_line_writer_char(out, '%');
@@ -68,26 +68,15 @@ static void put_escaped(rc_line_writer *out, rc_text text, bool already) {
     }
 }
 
-/* Writes at least `least` digits backwards from `end`, and returns where they start. */
-static char *spell(char *end, uint64_t value, int32_t least) {
-    for (; value > UINT32_MAX; value /= 10, least--) {
-        *--end = (char)('0' + value % 10);
-    }
-    for (uint32_t rest = (uint32_t)value; rest > 0 || least > 0; rest /= 10, least--) {
-        *--end = (char)('0' + rest % 10);
-    }
-    return end;
-}
-
 void rc_line_writer_digits(rc_line_writer *out, uint64_t value) {
     char digits[20];
-    put(out, (rc_text){spell(digits + sizeof digits, value, 1), digits + sizeof digits});
+    put(out, (rc_text){rc_text_spell(digits + sizeof digits, value, 1), digits + sizeof digits});
 }
 
 void rc_line_writer_decimal(rc_line_writer *out, int32_t value, int32_t decimals) {
     char digits[RC_MAX_DECIMALS + 1], *end = digits + sizeof digits;
     int32_t places = decimals > 0 ? decimals : 0;
-    const char *start = spell(end, value < 0 ? 0u - (uint32_t)value : (uint32_t)value, places + 1);
+    const char *start = rc_text_spell(end, value < 0 ? 0u - (uint32_t)value : (uint32_t)value, places + 1);
     const char *point = end - places;
     if (value < 0) {
         rc_line_writer_char(out, '-');
@@ -161,7 +150,7 @@ static void encode(const uint8_t *bytes, uint8_t *characters, uint32_t groups) {
 void rc_line_writer_base64(rc_line_writer *out, const char *key, const uint8_t *bytes, uint32_t count) {
     rc_line_writer_key(out, rc_text_of(key));
     while (count > 0 && has_room(out, (count + 2) / 3 * 4)) {
-        uint32_t groups = unbroken(out->end, count / 3 * 4) / 4, taken = 3 * groups;
+        uint32_t groups = contiguous(out->end, count / 3 * 4) / 4, taken = 3 * groups;
         if (groups > 0) {
             encode(bytes, &out->bytes[out->end & MASK], groups);
             out->end += 4 * groups;
@@ -182,7 +171,7 @@ uint32_t rc_line_writer_take(rc_line_writer *out, uint8_t *bytes, uint32_t room)
     uint32_t waiting = out->whole - out->taken, count = waiting < room ? waiting : room;
     for (uint32_t left = count; left > 0;) {
         const uint8_t *from = &out->bytes[out->taken & MASK];
-        uint32_t run = unbroken(out->taken, left);
+        uint32_t run = contiguous(out->taken, left);
         for (uint32_t i = 0; i < run; i++) {
             *bytes++ = from[i];
         }

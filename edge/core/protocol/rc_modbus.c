@@ -1,12 +1,13 @@
 #include "rc_modbus.h"
 
-#include "rc_registers.h"
+#include "rc_register_writes.h"
 
 enum { READ_HOLDING = 3, READ_INPUT = 4, WRITE_ONE = 6, WRITE_MANY = 16, EXCEPTION = 0x80 };
 
 #define BROADCAST 0
-#define SHORTEST_FRAME 4u
+#define MIN_FRAME 4u
 #define MAX_READ 125u
+#define MAX_STRAY_BYTES 2u
 #define FORGET_US 500000u    /* no adapter pauses this long within a frame */
 #define ECHO_DELAY_US 25000u /* nor takes this long to hand an echo on */
 
@@ -23,7 +24,7 @@ static uint32_t crc16(const uint8_t *bytes, uint32_t count) {
 }
 
 static uint32_t character_us(const rc_board *board) {
-    return 11000000u / board->settings.aux_baud;
+    return 11000000u / board->config.aux_baud;
 }
 
 void rc_modbus_receive(rc_board *board, const uint8_t *bytes, uint32_t count) {
@@ -46,12 +47,12 @@ void rc_modbus_receive(rc_board *board, const uint8_t *bytes, uint32_t count) {
     }
 }
 
-/* Whether the bytes from `start` to the last one heard are a request to this unit. */
-static bool is_request(const rc_board *board, uint32_t start) {
+/* Whether the bytes heard from `start` to just before `end` are a request to this unit. */
+static bool is_request(const rc_board *board, uint32_t start, uint32_t end) {
     const rc_modbus *bus = &board->modbus;
     const uint8_t *frame = bus->heard + start;
-    uint32_t length = bus->length - start, function = frame[1];
-    if (frame[0] != board->settings.modbus_unit && frame[0] != BROADCAST) {
+    uint32_t length = end - start, function = frame[1];
+    if (frame[0] != board->config.modbus_unit && frame[0] != BROADCAST) {
         return false;
     }
     /* Where the function does not give the length, only a silence shows where the frame starts. */
@@ -69,20 +70,20 @@ static rc_modbus_exception serve(rc_board *board, const uint8_t *request, uint8_
         function != WRITE_MANY) {
         return RC_MODBUS_ILLEGAL_FUNCTION;
     }
-    uint32_t first = rc_registers_word(request + 2);
     uint32_t count = function == WRITE_ONE ? 1 : rc_registers_word(request + 4);
     if (count == 0 || count > MAX_READ || (function == WRITE_MANY && request[6] != 2 * count)) {
         return RC_MODBUS_ILLEGAL_VALUE;
     }
+    const rc_register_range range = {rc_registers_word(request + 2), count};
     if (function <= READ_INPUT) {
         reply[2] = (uint8_t)(2 * count);
         *length = 3 + 2 * count;
-        return rc_registers_read(board, function == READ_HOLDING, first, count, reply + 3);
+        return rc_registers_read(board, function == READ_HOLDING, range, reply + 3);
     }
     for (*length = 2; *length < 6; ++*length) {
         reply[*length] = request[*length];
     }
-    return rc_registers_write(board, first, count, request + (function == WRITE_ONE ? 4 : 7));
+    return rc_register_writes_do(board, range, request + (function == WRITE_ONE ? 4 : 7));
 }
 
 static void answer(rc_board *board, const uint8_t *request) {
@@ -116,7 +117,7 @@ static void drop_echo(rc_board *board) {
     }
     if (same && bus->reply[1] == WRITE_ONE) {
         bool prompt = bus->heard_us - bus->replied_us <= size * character_us(board) + ECHO_DELAY_US;
-        same = bus->length > size || (prompt && !bus->never_echoes);
+        same = bus->length >= size + MIN_FRAME || (prompt && !bus->never_echoes);
     }
     if (same) {
         bus->echo_due = bus->never_echoes = false;
@@ -128,20 +129,40 @@ static void drop_echo(rc_board *board) {
     }
 }
 
+/* Where the request starts that ends what was heard, or NULL. A driver that lets go of an unbiased line may
+ * add a 00 or an FF after it. */
+static const uint8_t *find_request(const rc_board *board) {
+    const rc_modbus *bus = &board->modbus;
+    for (uint32_t end = bus->length; end >= MIN_FRAME && bus->length - end <= MAX_STRAY_BYTES; end--) {
+        for (uint32_t start = 0; start + MIN_FRAME <= end; start++) {
+            if (is_request(board, start, end)) {
+                return bus->heard + start;
+            }
+        }
+        if (bus->heard[end - 1] != 0x00 && bus->heard[end - 1] != 0xff) {
+            break;
+        }
+    }
+    return NULL;
+}
+
+/* 3.5 characters, or above 19,200 baud a fixed time, as the serial line standard says. */
+static uint32_t silence_us(const rc_board *board) {
+    return board->config.aux_baud > 19200 ? 1750 : character_us(board) * 7 / 2;
+}
+
 void rc_modbus_tick(rc_board *board) {
     rc_modbus *bus = &board->modbus;
-    if (!bus->fresh || board->now_us - bus->heard_us <
-                           (board->settings.aux_baud > 19200 ? 1750 : character_us(board) * 7 / 2)) {
+    if (!bus->fresh || board->now_us - bus->heard_us < silence_us(board)) {
         return;
     }
     bus->fresh = false;
     drop_echo(board);
-    for (uint32_t start = 0; start + SHORTEST_FRAME <= bus->length; start++) {
-        if (is_request(board, start)) {
-            bus->never_echoes |= bus->echo_due;
-            answer(board, bus->heard + start);
-            bus->length = 0;
-        }
+    const uint8_t *request = find_request(board);
+    if (request) {
+        bus->never_echoes |= bus->echo_due;
+        answer(board, request);
+        bus->length = 0;
     }
 }
 

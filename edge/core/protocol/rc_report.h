@@ -1,21 +1,25 @@
-/* What the board says on its console. */
+/* What the board says unasked: its readings, checks and status. */
 #ifndef RC_REPORT_H
 #define RC_REPORT_H
 
 #include "rc_board_state.h"
-#include "rc_text.h"
+
+/* Sends a line for each reading and check that is new, and then a status line if the state has changed or a
+ * heartbeat is due. Call it after anything that may change the board. */
+void rc_report_changes(rc_board *board);
 
 void rc_report_reading(rc_board *board, const char *kind, const rc_record *record);
 
-/* A status line if the state has changed, or a heartbeat is due; or in any case. */
-void rc_report_changes(rc_board *board);
-void rc_report_status(rc_board *board);
+/* Groups of fields, which answers share with those lines. */
+void rc_report_put_reading(rc_board *board, const rc_record *record);
+void rc_report_put_check(rc_board *board, const rc_record *record);
+void rc_report_put_status(rc_board *board);
+void rc_report_put_job(rc_board *board);
 
-/* The answer to an action. `tag` is that of the command, or 0. */
-void rc_report_done(rc_board *board, uint32_t tag, rc_command command);
-void rc_report_error(rc_board *board, uint32_t tag, rc_error error, rc_text culprit);
+/* The ids of the model, the calibration (unless it is 0) and the boot. */
+void rc_report_put_ids(rc_board *board, uint32_t calibration_id);
 
-/* Answers a question, unless it returns an error. */
-rc_error rc_report_answer(rc_board *board, uint32_t tag, rc_command question, rc_text arguments);
+/* Nothing for RC_NO_RA. */
+void rc_report_put_ra(rc_board *board, const char *key, int32_t ra);
 
 #endif

@@ -1,7 +1,7 @@
 #include "rc_transfer.h"
 
-#include "rc_commands.h"
 #include "rc_config.h"
+#include "rc_job_parser.h"
 #include "rc_line_writer.h"
 #include "rc_report.h"
 #include "rc_update.h"
@@ -10,7 +10,7 @@
 
 static void send_block(rc_board *board) {
     rc_capture *capture = &board->capture;
-    rc_line_writer *out = &board->outbox;
+    rc_line_writer *out = &board->writer;
     rc_line_writer_begin(out, "raw");
     rc_line_writer_count(out, "frame", capture->frame);
     rc_line_writer_count(out, "us", board->now_us);
@@ -72,13 +72,14 @@ static rc_error begin_playing(rc_board *board, rc_text arguments) {
         return RC_ERROR_BAD_ARGUMENT;
     }
     rc_gauge_init(&board->player, board->image, &calibration);
+    rc_gauge_use_checks(&board->player, false);
     board->played_channels = channels;
     return RC_ERROR_NONE;
 }
 
 static void follow_player(rc_board *board, rc_event event) {
     if (event == RC_EVENT_PROVISIONAL || event == RC_EVENT_FINAL) {
-        rc_record record = {board->player.reading, 0};
+        rc_record record = {.reading = board->player.reading, .us = board->now_us};
         rc_report_reading(board, "played", &record);
     }
 }
@@ -99,13 +100,24 @@ static rc_error play_frames(rc_board *board, rc_text base64) {
     return RC_ERROR_NONE;
 }
 
-static rc_error play(rc_board *board, rc_command command, rc_text arguments, rc_text *culprit) {
-    uint32_t recipe = 0;
+static rc_error assume(rc_board *board, rc_text pairs, rc_text *refused) {
+    rc_job_draft draft;
+    rc_job_draft_empty(&draft);
+    draft.job = board->player.job;
+    rc_error error = rc_job_parser_read(board, &draft, pairs);
+    *refused = draft.refused;
+    if (!error) {
+        rc_gauge_set_job(&board->player, &draft.job);
+    }
+    return error;
+}
+
+static rc_error play(rc_board *board, rc_command command, rc_text arguments, rc_text *refused) {
     if (board->played_channels == 0) {
         return RC_ERROR_OUT_OF_TURN;
     }
     if (command == RC_COMMAND_ASSUME) {
-        return rc_commands_set(board, &board->player, &recipe, arguments, culprit);
+        return assume(board, arguments, refused);
     }
     if (command == RC_COMMAND_FRAMES) {
         return play_frames(board, arguments);
@@ -115,7 +127,7 @@ static rc_error play(rc_board *board, rc_command command, rc_text arguments, rc_
     return RC_ERROR_NONE;
 }
 
-rc_error rc_transfer_do(rc_board *board, rc_command command, rc_text arguments, rc_text *culprit) {
+rc_error rc_transfer_do(rc_board *board, rc_command command, rc_text arguments, rc_text *refused) {
     uint32_t baud;
     switch (command) {
     case RC_COMMAND_BAUD:
@@ -139,6 +151,6 @@ rc_error rc_transfer_do(rc_board *board, rc_command command, rc_text arguments, 
         stop(board);
         return RC_ERROR_NONE;
     default:
-        return play(board, command, arguments, culprit);
+        return play(board, command, arguments, refused);
     }
 }

@@ -5,7 +5,7 @@
 #include "rc_board_state.h"
 #include "rc_text.h"
 
-rc_error rc_transfer_do(rc_board *board, rc_command command, rc_text arguments, rc_text *culprit);
+rc_error rc_transfer_do(rc_board *board, rc_command command, rc_text arguments, rc_text *refused);
 
 /* While capturing. These come before the board counts the frames. */
 void rc_transfer_capture(rc_board *board, const int16_t *frames, uint32_t count);

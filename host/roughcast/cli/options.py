@@ -35,11 +35,14 @@ Span = Annotated[
 ]
 SetOption = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="A process parameter, or ra_min, ra_max or part."),
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="A process parameter, or ra_min, ra_max, part, lot or recipe."
+    ),
 ]
 
 
 def parse_set_options(settings: list[str] | None) -> dict[str, str]:
+    """Splits each NAME=VALUE. `roughcast.data.job_text` reads the names and values."""
     pairs = {}
     for setting in settings or []:
         # The first "=" divides them, unless it starts the name or stands in its brackets.

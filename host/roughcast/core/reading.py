@@ -3,22 +3,31 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+UNITS = {"um": 1.0, "uin": 0.0254}  # in which a roughness can be shown, and their worth in micrometres
 
-def format_ra(ra_um: float | None) -> str:
-    """About three digits: as many as a profilometer repeats."""
+
+def format_ra(ra_um: float | None, unit: str = "um") -> str:
+    """A roughness in one of UNITS, to about three digits: as many as a profilometer repeats."""
     if ra_um is None:
         return "---"
-    return f"{ra_um:.{3 if ra_um < 1 else 2 if ra_um < 10 else 1}f}"
+    value = ra_um / UNITS[unit]
+    return f"{value:.{3 if value < 1 else 2 if value < 10 else 1 if value < 100 else 0}f}"
 
 
-def describe_estimate(ra_um: float | None, low_um: float | None, high_um: float | None) -> str:
+def describe_estimate(
+    ra_um: float | None, low_um: float | None, high_um: float | None, quantity: str = "Ra", unit: str = "um"
+) -> str:
+    """An estimate with its interval, such as "Ra 0.812 um (90 %: 0.701 to 0.940)"."""
     if ra_um is None:
-        return "no Ra"
-    return f"Ra {format_ra(ra_um)} um (90 %: {format_ra(low_um)} to {format_ra(high_um)})"
+        return f"no {quantity}"
+    ra, low, high = (format_ra(value, unit) for value in (ra_um, low_um, high_um))
+    return f"{quantity} {ra} {unit} (90 %: {low} to {high})"
 
 
 @dataclass(frozen=True)
 class Reading:
+    """A pass and its estimate. Roughness is in micrometres, and None where there is no value."""
+
     number: int  # of the pass, from 1 at each boot
     final: bool
     start_s: float  # the steady part
@@ -41,14 +50,28 @@ class Reading:
     parts_left: int | None = None  # before the wheel needs dressing, where the trend supports a forecast
     recipe: str | None = None  # its name, or else its number
     lot: str | None = None
+    uptime_s: float | None = field(default=None, compare=False)  # the board's clock when it gave the reading
 
-    def __str__(self) -> str:
-        words = [f"pass {self.number}", describe_estimate(self.ra_um, self.low_um, self.high_um)]
+    def describe(self, unit: str = "um") -> str:
+        """One line for a person, with the roughness in one of UNITS."""
+        estimate = describe_estimate(self.ra_um, self.low_um, self.high_um, self.quantity, unit)
+        words = [f"pass {self.number}", estimate]
         words += [self.verdict] if self.verdict != "none" else []
         words += [f"part {self.part}"] if self.part else []
+        words += (
+            [f"corrected {self.correction - 1:+.0%}".replace("%", " %")]
+            if round(self.correction, 2) != 1
+            else []
+        )
+        words += [f"parts left: about {self.parts_left}"] if self.parts_left is not None else []
         words += [f"[{' '.join(self.flags)}]"] if self.flags else []
         return "  ".join(words)
 
+    def __str__(self) -> str:
+        return self.describe()
+
     def to_json(self) -> dict[str, Any]:
+        """The keys of `--json` and of a log."""
         fields = vars(self) | {"flags": list(self.flags)}
+        del fields["uptime_s"]
         return {"pass": fields.pop("number"), **fields}

@@ -1,120 +1,100 @@
-"""`--set NAME=VALUE` for a model on the host: its inputs, the limits on Ra and the part."""
+"""Settings for a model on the host, as the numbers and the `rc_job` that the core takes."""
 
-import unicodedata
 from collections.abc import Mapping
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
-from roughcast.core.network import NO_RA
-from roughcast.data.cells import is_missing, parse_number
-from roughcast.data.names import listing, matches
-from roughcast.data.units import standard_unit, unit_key
+from roughcast.data.job_text import (
+    JobChange,
+    JobValues,
+    check_unit,
+    find_input_name,
+    level_index,
+    level_key,
+    number_text,
+    read_job,
+)
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import OpenImage, build_image
 from roughcast_codegen.model import Input, Model
 from roughcast_codegen.native import ffi, lib
-from roughcast_codegen.quantise import INT32_MAX, decimals_of, to_fixed
-from roughcast_codegen.tables.features import FEATURE_INDEX, FEATURES
-from roughcast_codegen.tables.limits import MAX_PART_BYTES, RA_DECIMALS
+from roughcast_codegen.quantise import INT32_MAX, decimals_of
+from roughcast_codegen.tables.limits import RA_DECIMALS
 
-LIMITS = ("ra_min", "ra_max")
-JOB_NAMES = (*LIMITS, "part")
-_RA = Input("Ra", "parameter", "um")
-
-
-def level_key(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
-
-
-def level_index(item: Input, text: str) -> int:
-    keys = [level_key(level) for level in item.levels]
-    if is_missing(text):
-        raise InputError("the value is missing")
-    if level_key(text) not in keys:
-        raise InputError(f"the model knows {listing(item.levels)}, but not {text!r}")
-    return keys.index(level_key(text))
-
-
-def check_unit(item: Input, unit: str) -> None:
-    if unit and item.unit and unit_key(unit) != unit_key(item.unit):
-        raise InputError(f"{item.name!r} is in {unit} here, but the model was trained on {item.unit}")
+__all__ = [
+    "check_unit", "find_input", "job_of", "level_index", "level_key", "limits_of", "settings_of",
+    "with_recorded",
+]  # fmt: skip
 
 
 def find_input(model: Model, spelling: str) -> Input:
-    inputs = {item.name: item for item in model.inputs}
-    aliases = {
-        item.name: (item.feature, *FEATURES[FEATURE_INDEX[item.feature]].paper_names)
+    """The input that a user means by this name."""
+    name = find_input_name(model.inputs, spelling)
+    return next(item for item in model.inputs if item.name == name)
+
+
+def _read(model: Model, settings: JobValues) -> JobChange:
+    change = read_job(settings, model.inputs, model.quantity)
+    if change.labels.get("recipe"):
+        raise InputError(f"{change.typed['recipe']}: recipes are kept on a board; give the values themselves")
+    return change
+
+
+def _fixed(value: float, decimals: int) -> int:
+    """As a board rounds the same digits."""
+    return int(Decimal(number_text(value)).scaleb(decimals).to_integral_value(ROUND_HALF_UP))
+
+
+def settings_of(model: Model, settings: JobValues) -> dict[str, float]:
+    """The settings that are inputs, by the model's names. A category is the index of its level."""
+    given = _read(model, settings).inputs
+    return {
+        item.name: item.levels.index(value) if isinstance(value, str) else value
         for item in model.inputs
-        if item.feature
+        if (value := given.get(item.name)) is not None
     }
-    found = matches(spelling, list(inputs), aliases)
-    if len(found) != 1:
-        raise InputError(f"the model has no input {spelling!r}; its inputs are {listing(inputs)}")
-    return inputs[found[0]]
 
 
-def _value(item: Input, spelling: str, text: str) -> float:
-    try:
-        if item.levels:
-            return level_index(item, text)
-        number = parse_number(text)
-        value = number.value(".") if number else None
-        if number is None or value is None:
-            raise InputError(f"{text!r} is not a number")
-        unit, factor = standard_unit(item.name, number.unit)
-        check_unit(item, unit)
-    except InputError as error:
-        raise InputError(f"--set {spelling}: {error}") from None
-    return abs(value * factor) if item.feature else value * factor
-
-
-def settings_of(model: Model, settings: Mapping[str, str]) -> dict[str, float]:
-    """The settings that are inputs, as numbers, by the model's names for them."""
-    inputs = {
-        spelling: find_input(model, spelling) for spelling in settings if spelling.lower() not in JOB_NAMES
-    }
-    return {item.name: _value(item, spelling, settings[spelling]) for spelling, item in inputs.items()}
-
-
-def limits_of(model: Model, settings: Mapping[str, str]) -> Any:
-    """An `rc_job *` with the limits and the part, checked by the core."""
-    given = {spelling.lower(): text for spelling, text in settings.items()}
-    job = ffi.new("rc_job *", dict.fromkeys(LIMITS, NO_RA))
-    for name in given.keys() & LIMITS:
-        if (limit := _value(_RA, name, given[name])) < 0:
-            raise InputError(f"--set {name}: a limit on Ra cannot be negative")
-        setattr(job, name, to_fixed(limit, RA_DECIMALS))
-    if len(part := given.get("part", "").encode()) > MAX_PART_BYTES:
-        raise InputError(f"--set part: a part id is at most {MAX_PART_BYTES} bytes")
-    job.part = part
+def limits_of(model: Model, settings: JobValues) -> Any:
+    """An `rc_job *` with the limits, the part and the lot, checked by the core."""
+    change, job = _read(model, settings), ffi.new("rc_job *")
+    lib.rc_job_clear(job)
+    for name, limit in change.limits_um.items():
+        if limit is not None:
+            setattr(job, name, min(_fixed(limit, RA_DECIMALS), INT32_MAX))
+    for name, text in change.labels.items():
+        setattr(job, name, (text or "").encode())
     image = OpenImage(build_image(model))
     status = lib.rc_job_check(job, image.pointer)
+    typed = ", ".join(change.typed[name] for name in change.limits_um)
     if status == lib.RC_LIMITS_CROSSED:
-        raise InputError("--set: ra_min must be below ra_max")
+        raise InputError(f"{typed}: ra_min must be below ra_max")
     if status != lib.RC_OK:
         trained = "{:.3g} to {:.3g} um".format(*model.ra_range)
-        raise InputError(f"--set: the limit is far from the trained {trained}; write microinches as 32uin")
+        raise InputError(f"{typed}: the limit is far from the trained {trained}; write microinches as 32uin")
     return job
 
 
-def job_of(model: Model, settings: Mapping[str, str]) -> Any:
+def job_of(model: Model, settings: JobValues) -> Any:
     """The same with the parameters, for a gauge, which measures the features itself."""
     job, values = limits_of(model, settings), settings_of(model, settings)
     for index, item in enumerate(model.inputs):
         if item.name not in values:
             continue
         if not item.settable:
-            raise InputError(f"--set {item.name}: that is measured from the recording, and cannot be set")
-        job.value[index] = to_fixed(values[item.name], decimals_of(item))
-        if abs(job.value[index]) == INT32_MAX:
-            raise InputError(f"--set {item.name}: far too large; it was trained up to {item.trained[1]:g}")
+            raise InputError(f"{item.name}: that is measured from the recording, and cannot be set")
+        fixed = _fixed(values[item.name], decimals_of(item))
+        if abs(fixed) > INT32_MAX:
+            raise InputError(f"{item.name}: far too large; it was trained up to {item.trained[1]:g}")
+        job.value[index] = fixed
         job.known |= 1 << index
     return job
 
 
 def with_recorded(
-    model: Model, settings: Mapping[str, str], recorded: Mapping[str, float | str]
-) -> dict[str, str]:
+    model: Model, settings: JobValues, recorded: Mapping[str, float | str]
+) -> dict[str, object]:
     """`settings`, and for each parameter that they leave out, the value that a capture was recorded with."""
-    given = settings_of(model, settings)
+    given = _read(model, settings).inputs
     wanted = (item.name for item in model.inputs if item.settable and item.name not in given)
-    return {name: str(recorded[name]) for name in wanted if name in recorded} | dict(settings)
+    return {name: recorded[name] for name in wanted if name in recorded} | dict(settings)

@@ -7,15 +7,28 @@ from functools import partial
 from typing import Any, Self
 
 from roughcast.core.reading import Reading
+from roughcast.data.job_text import JobValues, read_roughness
 from roughcast.device import messages, transfer
-from roughcast.device.job_arguments import JobValues, arguments_for
-from roughcast.device.link import Link, Refusal
-from roughcast.device.messages import Aux, Block, Event, Fields, Gap, Info, InputInfo, Job, Status
-from roughcast.device.wire import pairs
+from roughcast.device.job_arguments import USERS_FAULTS, arguments_for, recipe_argument, value_text
+from roughcast.device.link import MEANINGS, Link, Refusal
+from roughcast.device.messages import (
+    Aux,
+    Block,
+    Check,
+    Event,
+    Fields,
+    Gap,
+    Info,
+    InputInfo,
+    Job,
+    Recipe,
+    Status,
+)
+from roughcast.device.wire import escape, pairs
 from roughcast_codegen.errors import DeviceError, InputError
-from roughcast_codegen.tables.commands import HEARTBEAT_MS, LAST_RECIPE, PROTOCOL_VERSION
+from roughcast_codegen.tables.commands import HEARTBEAT_MS, PROTOCOL_VERSION
 
-LONGEST_CUT_S = 60  # that is worth waiting for
+MAX_WAIT_FOR_AIR_S = 60
 SIMULATOR = "simulator"
 
 
@@ -70,11 +83,10 @@ class Board:
         return info
 
     def _read_status(self, fields: Fields) -> Status:
-        status, info = messages.read_status(fields), self.info
-        if (status.boot, status.model, status.calibration) != (info.boot, info.model, info.calibration):
+        if any(fields.get(key) != getattr(self.info, key) for key in ("boot", "model", "calibration")):
             self.info = self._describe()
-        self._boot = status.boot
-        return status
+        self._boot = fields["boot"]
+        return messages.read_status(fields, self._models.get(fields.get("model")))
 
     def _info_for(self, fields: Fields) -> Info | None:
         if fields.get("model") not in self._models:
@@ -82,7 +94,7 @@ class Board:
         return self._models.get(fields.get("model"))
 
     def poll(self, timeout: float) -> Event | None:
-        """The next event, or None. A Status with the new `boot` comes before any reading of a new boot."""
+        """The next event, or None. A Status with the new `boot` comes before anything else of that boot."""
         link, events = self._link, self._link.queues["event"]
         deadline = time.monotonic() + timeout
         while not link.wait(lambda: events, min(deadline - time.monotonic(), HEARTBEAT_MS / 1000)):
@@ -99,10 +111,13 @@ class Board:
             status = self.status()
             events.appendleft(line)
             return status
+        if line.kind == "check":
+            return messages.read_check(line.fields)
         info = self._info_for(line.fields)
         return messages.read_reading(line.fields, info) if info else Gap(1)
 
     def events(self) -> Iterator[Event]:
+        """Each event as it arrives, without end."""
         while True:
             if event := self.poll(self._link.timeout):
                 yield event
@@ -112,6 +127,7 @@ class Board:
         return (event for event in self.events() if isinstance(event, Reading) and event.final)
 
     def status(self) -> Status:
+        """The board's state now."""
         return self._read_status(self._link.ask("status"))
 
     def _ask_unless(self, cause: str, verb: str, *arguments: object) -> Fields | None:
@@ -128,46 +144,124 @@ class Board:
         info = fields and fields["boot"] == self._boot and self._info_for(fields)
         return messages.read_reading(fields, info) if fields and info else None
 
-    def _order(self, verb: str, settings: JobValues) -> Fields:
-        if self._link.boot != self.info.boot or self.info.model is None:
-            self.info = self._describe()
-        with arguments_for(self.info, settings) as arguments:
-            if (fields := self._ask_unless("model_changed", verb, *arguments)) is not None:
-                return fields
+    def time_of(self, event: Reading | Check) -> float | None:
+        """When a reading or a check of this boot was given, as from `time.time`; None if not known."""
+        fields = self._link.ask("status")
+        if event.uptime_s is None or fields["boot"] != getattr(event, "boot", self._boot):
+            return None
+        return time.time() - (int(fields["us"]) / 1e6 - event.uptime_s)
+
+    def measured(self, number: int | None, ra_um: float | str | None, boot: str | None = None) -> Check:
+        """Give a profilometer's value for a recent pass, or with `number` None for the last.
+
+        A second value replaces the first, and None takes it back. Text may have a unit, as in "32 uin".
+        `boot` is that of the pass; by default, the one that the last Status named.
+        """
+        self.info.require_current_firmware("checks")
+        value = value_text(read_roughness(ra_um)[0])
+        try:
+            fields = self._link.ask(
+                "measured", "last" if number is None else number, value, f"@boot={escape(boot or self._boot)}"
+            )
+        except Refusal as refusal:
+            if refusal.cause not in USERS_FAULTS:
+                raise
+            which = "the last pass" if number is None else f"pass {number}"
+            advice = "; write microinches as 32uin" if refusal.cause == "check_implausible" else ""
+            raise InputError(f"{which}: {MEANINGS[refusal.cause]}{advice}") from None
+        return messages.read_check(fields)
+
+    def checks(self, after: int = 0) -> list[Check]:
+        """The latest check of each pass that the board holds, oldest first, from the index after `after`."""
+        found: list[Check] = []
+        while self.info.has_current_firmware and (
+            fields := self._ask_unless("no_check", "checks", after + 1)
+        ):
+            if fields["boot"] != self._boot:
+                break
+            found.append(messages.read_check(fields))
+            after = found[-1].index
+        return found
+
+    def _describe_with_model(self) -> Info:
         self.info = self._describe()
-        with arguments_for(self.info, settings) as arguments:
+        if self.info.model is None:
+            raise Refusal(self._link.name, "no_model")
+        return self.info
+
+    def _send_job(self, verb: str, settings: JobValues) -> Fields:
+        if self._link.boot == self.info.boot and self.info.model is not None:
+            # A refusal may only mean that another host has changed the model, so it is tried once more.
+            with suppress(InputError), arguments_for(self.info, settings) as arguments:
+                if (fields := self._ask_unless("model_changed", verb, *arguments)) is not None:
+                    return fields
+        with arguments_for(self._describe_with_model(), settings) as arguments:
             return self._link.ask(verb, *arguments)
 
     def set(self, settings: JobValues) -> Job:
-        """Parameters, `ra_min`, `ra_max`, `part` and `recipe`, together from the next pass. None unsets."""
-        return messages.read_job(self._order("set", settings), self.info)
+        """Change parameters, `ra_min`, `ra_max`, `part`, `lot` or `recipe`, together from the next pass.
+
+        None unsets a value. Another recipe, or every parameter with a limit, is a new job.
+        """
+        return messages.read_job(self._send_job("set", settings), self.info)
+
+    def start_job(self, settings: JobValues) -> Job:
+        """As `set`, but nothing is left of the last job. With no limit or recipe, the default limits hold."""
+        verb = "start" if self.info.has_current_firmware else "set"
+        return messages.read_job(self._send_job(verb, settings), self.info)
 
     def job(self) -> Job:
+        """What holds for the next pass."""
         fields = self._link.ask("job")
         return messages.read_job(fields, self._info_for(fields) or self.info)
 
-    def define_recipe(self, number: int, settings: JobValues) -> None:
-        """With no settings, deletes it. `save` makes it last."""
-        if not 1 <= number <= LAST_RECIPE:
-            raise InputError(f"recipes are numbered from 1 to {LAST_RECIPE}, not {number}")
-        with arguments_for(self.info, settings, by_number=False) as arguments:
-            self._link.ask("recipe", number, *arguments)
+    def define_recipe(self, key: int | str, settings: JobValues, number: int | None = None) -> None:
+        """Define the recipe of this number or name, or with no settings delete it. `save` makes it last.
 
-    def recipes(self) -> dict[int, dict[str, str]]:
-        recipes, number = {}, 0
-        while fields := self._ask_unless("unknown_recipe", "recipes", number + 1):
-            number = int(fields["recipe"])
-            recipes[number] = {name: value for name, value in fields.items() if name != "recipe"}
-        return recipes
+        A new name gets `number`, or else the lowest that is free.
+        """
+        argument = recipe_argument(key, number)
+        if not argument.isdecimal():
+            self.info.require_current_firmware("named recipes")
+        info = self._describe_with_model() if settings else self.info
+        with arguments_for(info, settings, by_number=False) as arguments:
+            if self._ask_unless("name_taken", "recipe", argument, *arguments) is None:
+                raise InputError(f"recipe {key}: {MEANINGS['name_taken']}")
+
+    def stored_recipes(self) -> list[Recipe]:
+        """The recipes, in the order of their numbers."""
+        found: list[Recipe] = []
+        while fields := self._ask_unless("unknown_recipe", "recipes", found[-1].number + 1 if found else 1):
+            found.append(messages.read_recipe(fields))
+        return found
+
+    def recipes(self) -> dict[int | str, dict[str, str]]:
+        """The values of each recipe, under its name or else its number."""
+        return {recipe.key: recipe.values for recipe in self.stored_recipes()}
+
+    def set_defaults(self, settings: JobValues) -> None:
+        """Change the `ra_min`, `ra_max` or `recipe` that holds after a boot. `save` makes it last."""
+        self.info.require_current_firmware("defaults")
+        info = self._describe_with_model() if settings else self.info
+        with arguments_for(info, settings, by_number=False) as arguments:
+            self._link.ask("default", *arguments)
+        self.info = self._describe()
 
     def dressed(self, passes: int = 0) -> None:
         """The wheel was dressed, or the tool changed, this many passes ago."""
         self._link.ask("dressed", passes)
 
+    def new_tool(self) -> None:
+        """A new wheel or insert: it counts as a dressing, and earlier checks no longer hold."""
+        self.info.require_current_firmware("a new tool")
+        self._link.ask("newtool")
+
     def tare(self) -> None:
+        """Take a new zero: the sensor is in air."""
         self._link.ask("tare")
 
     def inhibit(self, on: bool) -> None:
+        """Look for no passes while on, as during dressing."""
         self._link.ask("inhibit", "on" if on else "off")
 
     def gate(self, position: str) -> None:
@@ -176,11 +270,14 @@ class Board:
 
     def set_aux(self, aux: Aux) -> None:
         """Set up the second port. `save` makes it last."""
-        self._link.ask("aux", aux.protocol, aux.baud, aux.parity, aux.unit)
+        word_order = [aux.word_order] if aux.word_order != self.info.aux.word_order else []
+        if word_order:
+            self.info.require_current_firmware("a word order")
+        self._link.ask("aux", aux.protocol, aux.baud, aux.parity, aux.unit, *word_order)
         self.info = self._describe()
 
     def _between_cuts(self, verb: str, *arguments: object) -> None:
-        deadline = time.monotonic() + LONGEST_CUT_S
+        deadline = time.monotonic() + MAX_WAIT_FOR_AIR_S
         while self._ask_unless("cutting", verb, *arguments) is None:
             if time.monotonic() > deadline:
                 raise Refusal(self._link.name, "cutting")
@@ -201,8 +298,12 @@ class Board:
         return self.info.calibration
 
     def save(self) -> None:
-        """Store the calibration, limits and recipes, once any cut is over."""
+        """Store the calibration, defaults, recipes and second port, once any cut is over.
+
+        Limits from `set` become the defaults, unless a recipe, a calibration or the defaults came after them.
+        """
         self._between_cuts("save")
+        self.info = self._describe()
 
     def upload(self, image: bytes, progress: transfer.Progress = None) -> None:
         """Replace the model, once any cut is over. On any failure the old one stays."""
@@ -228,11 +329,14 @@ class Board:
         `span` takes all of the frames, or those from one index to another, as one steady cut.
         """
         self.info = self._describe()
-        assume = partial(self._order, "assume", settings or {})
+        assume = partial(self._send_job, "assume", settings or {})
         return transfer.play(self._link, self.info, frames, calibration, assume, span, progress)
 
     def operate(self, action: str, values: Mapping[str, object] | None = None) -> dict[str, float]:
-        """Work the simulated machine: hold, run, grind, load or dress. On a real board it does nothing."""
+        """Work the simulated machine: hold, run, grind, load, dress, lot, measure or process.
+
+        On a real board it does nothing.
+        """
         if self.info.board != SIMULATOR:
             return {}
         self._operating = action != "run"

@@ -14,6 +14,7 @@ from roughcast_codegen.tables.limits import DEFAULT_RATE
 from roughcast_codegen.tables.storage import ERASED, MODELS_OFFSET, STORAGE_BYTES, model_sectors
 
 PICOVOLTS_PER_COUNT = round(10e12 / 32768)
+MAX_CAPTURE_TICK_S = 0.0125  # so that raw blocks have fine time stamps at any rate
 QUIET_S = 0.006  # outlasts a pin's debouncing, and the silence that ends a Modbus frame
 
 
@@ -50,6 +51,7 @@ class CoreBoard:
             "storage": self._mapped,
         }
         lib.rc_board_init(self.state, ffi.new("rc_shell *", shell))
+        lib.rc_board_check_rate(self.state, False)  # here time can pass with no frames
         self._said = bytearray()
         self._seconds = self._clock_s = 0.0
         self.wait(0)
@@ -61,6 +63,9 @@ class CoreBoard:
     def _tick(self, clock_s: float) -> None:
         self._clock_s = max(clock_s, self._clock_s)
         lib.rc_board_tick(self.state, round(self._clock_s * 1e6) % 2**32, self._pins)
+        while request := lib.rc_board_storage(self.state):
+            self.perform(request)
+            lib.rc_board_stored(self.state)
         self._said += self._transmit(lib.RC_PORT_CONSOLE)
 
     def wait(self, seconds: float) -> None:
@@ -74,7 +79,9 @@ class CoreBoard:
 
     def push(self, frames: np.ndarray) -> None:
         """Frames of int16, and the time that they take."""
-        step = BLOCK_BYTES // 2 // self.channels if self.state.capture.on else self.rate
+        step = self.rate
+        if self.state.capture.on:
+            step = min(BLOCK_BYTES // 2 // self.channels, round(self.rate * MAX_CAPTURE_TICK_S))
         for start in range(0, len(frames), step):
             piece = np.ascontiguousarray(frames[start : start + step])
             lib.rc_board_push(self.state, ffi.from_buffer("int16_t[]", piece), len(piece))
@@ -86,11 +93,11 @@ class CoreBoard:
 
     def new_stream(self, calibration: Calibration | None = None) -> None:
         """Conclude the frames so far, and count from 0 again."""
-        chosen = calibration.to_c() if calibration else ffi.addressof(self.state.settings.calibration)
+        chosen = calibration.to_c() if calibration else ffi.addressof(self.state.config.calibration)
         lib.rc_board_new_stream(self.state, chosen)
 
     def has_calibration(self, calibration: Calibration) -> bool:
-        return ffi.buffer(ffi.addressof(self.state.settings.calibration)) == ffi.buffer(calibration.to_c())
+        return ffi.buffer(ffi.addressof(self.state.config.calibration)) == ffi.buffer(calibration.to_c())
 
     def set_pin(self, name: str, active: bool) -> None:
         """One of "gate", "inhibit" and "dressed"."""
@@ -117,9 +124,6 @@ class CoreBoard:
     def write(self, data: bytes) -> None:
         for line in data.splitlines(keepends=True):
             lib.rc_board_receive(self.state, lib.RC_PORT_CONSOLE, line, len(line))
-            while request := lib.rc_board_storage(self.state):
-                self.perform(request)
-                lib.rc_board_stored(self.state)
             self.wait(0)
 
     def read(self, size: int = -1) -> bytes:
@@ -149,5 +153,5 @@ class CoreBoard:
                 float(f"{job.value[index]}e{-item.decimals}") if job.known >> index & 1 else None
             )
             for index, item in enumerate(inputs)
-            if item.kind <= lib.RC_INPUT_CATEGORY
+            if item.kind in (lib.RC_INPUT_PARAMETER, lib.RC_INPUT_CATEGORY)
         }

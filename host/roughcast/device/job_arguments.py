@@ -1,81 +1,98 @@
-"""Users' settings as arguments of a command, and the board's refusals in their words."""
+"""A job as the arguments of a command, and the board's refusals of it in the user's words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from roughcast.data.cells import parse_number
-from roughcast.data.names import listing, matches
-from roughcast.data.units import standard_unit, unit_key
+from roughcast.data.job_text import JobChange, JobValues, number_text, read_job
+from roughcast.data.names import listing
 from roughcast.device.link import MEANINGS, Refusal
 from roughcast.device.messages import Info, InputInfo
 from roughcast.device.wire import UNSET, escape
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.tables.commands import ERRORS
-from roughcast_codegen.tables.limits import MAX_PART_BYTES
+from roughcast_codegen.tables.commands import ERRORS, LAST_RECIPE
 
-JobValues = Mapping[str, object]
-
-LIMITS = ("ra_min", "ra_max")
-OWN_NAMES = (*LIMITS, "part", "recipe")
 USERS_FAULTS = {error.name for error in ERRORS if error.users_fault}
 
 
-def _parameter(info: Info, name: str) -> InputInfo | None:
-    known = {item.name: item for item in info.parameters}
-    found = [] if name in OWN_NAMES and name not in known else matches(name, list(known), {})
-    return known[found[0]] if len(found) == 1 else None
+def value_text(value: float | str | None) -> str:
+    """A number, a text or no value, as a command holds it."""
+    if value is None:
+        return UNSET
+    return escape(value if isinstance(value, str) else number_text(value))
 
 
-def _without_unit(text: str, quantity: str, wanted: str) -> str:
-    """A number in the wanted unit, if it can be had. Anything else is for the board to refuse."""
-    number = parse_number(text)
-    if not number or not number.unit or (value := number.value(".")) is None:
-        return text
-    unit, factor = standard_unit(quantity, number.unit)
-    return f"{value * factor:.12g}" if unit_key(unit) == unit_key(wanted or unit) else text
+def recipe_argument(key: int | str, number: int | None = None) -> str:
+    """A recipe as `recipe` takes it: "NUMBER", "NAME" or "NUMBER:NAME". Up to four digits are a number."""
+    name = read_job({"recipe": key}, ()).labels["recipe"]
+    if name is None:
+        raise InputError(f"{key!r} cannot be a recipe's name")
+    if not isinstance(key, str) or (name.isdecimal() and int(name) <= LAST_RECIPE):
+        name, number = "", int(name)
+    if number is not None and not 1 <= number <= LAST_RECIPE:
+        raise InputError(f"recipes are numbered from 1 to {LAST_RECIPE}, not {number}")
+    return ":".join(filter(None, [str(number or ""), escape(name)]))
 
 
-def _pair(info: Info, name: str, value: object, by_number: bool) -> tuple[str, str]:
-    item = _parameter(info, name)
-    text = (
-        "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    )
-    if item and not item.levels:
-        text = _without_unit(text, item.name, item.unit)
-    elif not item and name.lower() in LIMITS:
-        text = "" if text.lower() == "none" else _without_unit(text, "Ra", "um")
-    if not (item and by_number):
-        return escape(item.name if item else name), escape(text) or UNSET
-    sent = f"@{item.levels.index(text) + 1}" if text in item.levels else escape(text) or UNSET
-    return f"@{info.parameters.index(item) + 1}", sent
+def _pairs(info: Info, change: JobChange, by_number: bool) -> dict[str, tuple[str, str]]:
+    """The name and the value to send, for each of the change's names."""
+    parameters = {item.name: (number, item) for number, item in enumerate(info.parameters, 1)}
+    pairs = {}
+    for name, value in change.inputs.items():
+        if name not in parameters:
+            raise InputError(f"{change.typed[name]}: the board measures that itself, so it cannot be set")
+        number, item = parameters[name]
+        if not by_number:
+            pairs[name] = escape(name), value_text(value)
+        elif isinstance(value, str):
+            pairs[name] = f"@{number}", f"@{item.levels.index(value) + 1}"
+        else:
+            pairs[name] = f"@{number}", value_text(value)
+    return pairs | {
+        name: (name, value_text(value)) for name, value in (change.limits_um | change.labels).items()
+    }
 
 
 def _advice(info: Info, cause: str, item: InputInfo | None) -> str:
     if cause == "unknown_name":
-        return f"; it takes {listing([*(known.name for known in info.parameters), *OWN_NAMES])}"
+        return f"; it takes {listing(known.name for known in info.parameters)}"
     if cause == "unknown_level" and item:
-        return f"; it knows {listing(list(item.levels))}"
+        return f"; it knows {listing(item.levels)}"
     if cause == "bad_number" and item:
         return f"; the model covers {item.low:g} to {item.high:g} {item.unit}".rstrip()
     if cause == "limit_implausible" and info.ra_range:
         return " (trained on {:g} to {:g} um; write microinches as 32uin)".format(*info.ra_range)
-    return f"; a part id may have {MAX_PART_BYTES} bytes" if cause == "bad_text" and not item else ""
+    return ""
+
+
+def _explain(info: Info, change: JobChange, pairs: dict[str, tuple[str, str]], refusal: Refusal) -> str:
+    name = next((name for name, (sent, _) in pairs.items() if refusal.name in (sent, name)), refusal.name)
+    if name in change.typed:
+        what = change.typed[name]
+    elif name and change.labels.get("recipe"):
+        what = f"{name} in recipe {change.labels['recipe']}"
+    else:  # the job as a whole was refused, which is for its limits if it has any
+        what = ", ".join(change.typed[name] for name in change.limits_um or change.typed)
+    item = next((item for item in info.parameters if item.name == name), None)
+    return f"{what}: {MEANINGS[refusal.cause]}{_advice(info, refusal.cause, item)}"
 
 
 @contextmanager
 def arguments_for(info: Info, settings: JobValues, by_number: bool = True) -> Iterator[list[str]]:
-    """By number, 32 long names fit in a line; by name, a recipe outlives its model."""
-    sent = {name: _pair(info, name, value, by_number) for name, value in settings.items()}
-    guard = [f"@model={info.model}"] if by_number and info.model else []
+    """Yields the arguments, and turns the board's refusal of them into an InputError.
+
+    By number, 32 long names fit in a line; by name, a recipe outlives its model.
+    """
+    change = read_job(settings, info.inputs, info.quantity)
+    if "lot" in change.labels:
+        info.require_current_firmware("a lot")
+    pairs = _pairs(info, change, by_number)
+    arguments = [f"@model={info.model}"] if by_number and info.model else []
+    arguments += ["=".join(pair) for pair in pairs.values()]
+    if change.unit == "uin" and info.has_current_firmware:
+        arguments.append("@unit=uin")
     try:
-        yield guard + ["=".join(pair) for pair in sent.values()]
+        yield arguments
     except Refusal as refusal:
         if refusal.cause not in USERS_FAULTS:
             raise
-        named = [name for name, (key, _) in sent.items() if refusal.name in (key, name)]
-        culprits = named or [name for name in settings if name.lower() in LIMITS] or list(settings)
-        what = ", ".join(f"{name}={settings[name]}" for name in culprits)
-        if refusal.name and not named and "recipe" in settings:
-            what, named = f"{refusal.name} in recipe {settings['recipe']}", [refusal.name]
-        advice = _advice(info, refusal.cause, _parameter(info, named[0]) if named else None)
-        raise InputError(f"{what}: {MEANINGS[refusal.cause]}{advice}") from None
+        raise InputError(_explain(info, change, pairs, refusal)) from None

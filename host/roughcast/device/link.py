@@ -1,5 +1,6 @@
 """A serial link to a board: commands that are repeated until answered, and the lines that come unasked."""
 
+import errno
 import os
 import re
 import secrets
@@ -16,10 +17,12 @@ from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.tables.commands import BAUD_TIMEOUT_MS, CONSOLE_BAUD, ERRORS, LINE_BYTES
 
 FIRST_RETRY_S = 0.25
-LONGEST_NAP_S = 0.01
+MAX_NAP_S = 0.01
 BAUD_CHANGE_S = 0.02
 BACKLOG = 20000  # lines; beyond this the oldest are dropped, and pass or frame numbers show it
 TAGS = 999_999
+# Windows keeps 4 KB by default, which is 47 ms of a raw capture. This is about three seconds.
+RECEIVE_BUFFER_BYTES = 1 << 18
 
 MEANINGS = {error.name: error.meaning for error in ERRORS}
 
@@ -32,21 +35,33 @@ class Refusal(DeviceError):
         self.cause, self.name = cause, name
 
 
+def _is_in_use(error: OSError) -> bool:
+    """On POSIX, pyserial's lock fails or the device is busy. Windows lets only one program open a port, and
+    pyserial quotes the error that the next one gets; its words are in the PC's language, but not its type.
+    """
+    return "exclusively" in str(error) or error.errno == errno.EBUSY or "PermissionError(13" in str(error)
+
+
 def _open(port: str, timeout: float) -> Any:
     if port.startswith(("socket://", "rfc2217://")) and not re.search(r":\d+(\?|/?$)", port):
         raise InputError(f"{port}: write it as {port.partition(':')[0]}://HOST:PORT")
     try:
-        return serial.serial_for_url(port, CONSOLE_BAUD, write_timeout=timeout, exclusive=True)
+        opened = serial.serial_for_url(port, CONSOLE_BAUD, write_timeout=timeout, exclusive=True)
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"{port} is not a device name or a pyserial URL: {error}") from None
     except OSError as error:
-        if "exclusively" in str(error):
+        if _is_in_use(error):
             raise DeviceError(f"cannot open {port}: another program is using it") from None
         cause = os.strerror(error.errno) if error.errno else error.__context__ or error
         raise DeviceError(f"cannot open {port}: {cause}") from None
+    if hasattr(opened, "set_buffer_size"):  # only on Windows
+        opened.set_buffer_size(rx_size=RECEIVE_BUFFER_BYTES, tx_size=2 * LINE_BYTES)
+    return opened
 
 
 class Link:
+    """One port, with the queues of what has come from it."""
+
     def __init__(self, port: Any, timeout: float) -> None:
         """`port` is a name, a pyserial URL, or an open object like pyserial's."""
         named = isinstance(port, str | os.PathLike)
@@ -54,7 +69,7 @@ class Link:
         self.timeout = timeout
         self.boot = ""  # as the newest line gave it
         self.heard_s = time.monotonic()
-        # By kind of line. "event" has readings, statuses and gaps, in order.
+        # By kind of line. "event" has readings, statuses, checks and gaps, in order.
         self.queues: dict[str, deque[Line]] = defaultdict(lambda: deque(maxlen=BACKLOG))
         self._port = _open(self.name, timeout) if named else port
         self._port.timeout = 0
@@ -80,7 +95,7 @@ class Link:
         if boot == self.boot and self._expected is not None and line.number > self._expected:
             self.queues["event"].append(Line(line.number - self._expected, "gap", {}))
         self.boot, self._expected, self.heard_s = boot, line.number + 1, time.monotonic()
-        if line.kind in ("reading", "status"):
+        if line.kind in ("reading", "status", "check"):
             self.queues["event"].append(line)
         elif line.kind in ("raw", "played"):
             self.queues[line.kind].append(line)
@@ -99,7 +114,7 @@ class Link:
             if waited >= seconds:
                 return bool(ready())
             if not data:  # pyserial has no read that both waits and returns early on every kind of port
-                time.sleep(min(waited / 4, LONGEST_NAP_S))
+                time.sleep(min(waited / 4, MAX_NAP_S))
         return True
 
     def _next_command(self, verb: str, *arguments: object) -> bytes:

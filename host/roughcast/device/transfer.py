@@ -66,7 +66,7 @@ def _blocks(link: Link, info: Info) -> Iterator[Block]:
 @contextmanager
 def capture(link: Link, info: Info) -> Iterator[Iterator[Block]]:
     needed = 2 * info.channels * info.rate * BAUD_PER_BYTE
-    baud = next(baud for baud in FAST_BAUDS if baud >= needed)
+    baud = next((baud for baud in FAST_BAUDS if baud >= needed), FAST_BAUDS[-1])
     with _faster(link, info, baud) as fast:
         if not fast:
             raise DeviceError(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 UNSET = "?"
-LONGEST_LINE = 4096
+MAX_LINE_BYTES = 4096
 
 # No line holds a second #, so a whole one is found again whatever noise comes before or after it.
 _BOARD_LINE = re.compile(rb"(#(\d{1,10}) ([a-z]+)([ -\"$-)+-~]*))\*([0-9a-f]{8})")
@@ -62,5 +62,5 @@ class LineBuffer:
     def complete(self, data: bytes) -> bytes:
         data = self._rest + data
         end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-        self._rest = data[end:][-LONGEST_LINE:]
+        self._rest = data[end:][-MAX_LINE_BYTES:]
         return data[:end]

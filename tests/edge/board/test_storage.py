@@ -148,7 +148,7 @@ def test_generations_may_wrap(rig):
 
 
 def test_settings_of_a_newer_release_are_not_read(rig):
-    content = ffi.buffer(ffi.addressof(rig.core.state.settings))[:]
+    content = ffi.buffer(ffi.addressof(rig.core.state.config))[:]
     slot = storage.slot(struct.pack("<I", storage.SETTINGS_VERSION + 1) + content[4:], generation=9)
     rig.core.storage[: len(slot)] = slot
     assert after_boot(rig.core).info.calibration is None
@@ -180,7 +180,7 @@ def stored(content):
     core = CoreBoard(None, RATE)
     core.storage[:] = content
     core.boot()
-    return core.state.image and f"{core.state.image.id:08x}", core.state.settings.calibration.scale[0]
+    return core.state.image and f"{core.state.image.id:08x}", core.state.config.calibration.scale[0]
 
 
 def assert_old_or_new(outcomes, old, new):

@@ -49,8 +49,8 @@ def test_the_heartbeat_and_uptime_run_on_across_the_clock_s_wrap(rig):
 
 def test_counters_started_just_below_their_wrap(rig):
     first, state = rig.grind(), rig.core.state
-    state.outbox.taken = state.outbox.whole = state.outbox.end = 2**32 - 100
-    state.outbox.sequence = state.gauge.since_dressing = 2**32 - 2
+    state.writer.taken = state.writer.whole = state.writer.end = 2**32 - 100
+    state.writer.sequence = state.gauge.since_dressing = 2**32 - 2
     state.frames = 2**32 - RATE
     rig.board.save()
     second, third = rig.grind(), rig.grind()

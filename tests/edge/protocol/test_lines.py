@@ -82,7 +82,7 @@ def test_a_repeated_command_is_answered_but_done_once(rig):
     assert rig.board.status().since_dressing == 1
 
 
-def test_a_full_outbox_drops_whole_lines_and_the_client_notices(rig):
+def test_a_full_buffer_drops_whole_lines_and_the_client_notices(rig):
     lines = b"info\n" * 100
     lib.rc_board_receive(rig.core.state, lib.RC_PORT_CONSOLE, lines, len(lines))
     rig.core.wait(0)

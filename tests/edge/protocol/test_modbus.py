@@ -38,11 +38,17 @@ def write(rig, address, data, unit=1):
     return reply[2] if reply and reply[1] & 0x80 else None
 
 
+def read(rig, function, address, count):
+    reply = rig.core.exchange(request(function, address, count))
+    assert reply == framed(reply[:-2]) and reply[1] == function
+    return reply[3:-2]
+
+
 def snapshot(rig, table=registers.INPUT):
     places = registers.addresses(table)
-    reply = rig.core.exchange(request(4 if table is registers.INPUT else 3, 0, places["count"]))
-    assert reply == framed(reply[:-2])
-    return {r.name: struct.unpack_from(FORMATS[r.type], reply, 3 + 2 * places[r.name])[0] for r in table}
+    function, half = 4 if table is registers.INPUT else 3, places["count"] // 2
+    data = read(rig, function, 0, half) + read(rig, function, half, places["count"] - half)
+    return {r.name: struct.unpack_from(FORMATS[r.type], data, 2 * places[r.name])[0] for r in table}
 
 
 def floats(*values):
@@ -227,7 +233,7 @@ def test_pymodbus(simulated):
         assert not client.write_register(HOLD["since_dressing"], 6).isError()
         sim.grind()
         reading = next(board.readings())
-        shown = client.read_input_registers(0, count=IN["count"]).registers
+        shown = client.read_input_registers(0, count=120).registers
         assert (reading.parameters, reading.verdict, reading.since_dressing) == (JOB, "ok", 7)
         ra = client.convert_from_registers(shown[IN["ra_um"] :][:2], client.DATATYPE.FLOAT32)
         assert (shown[IN["valid"]], ra) == (1, np.float32(reading.ra_um))

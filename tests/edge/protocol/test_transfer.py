@@ -127,7 +127,7 @@ def test_the_board_falls_back_when_the_host_goes_away():
 
 
 def host_gauge(rig, calibration):
-    return Gauge(MODEL, RATE, calibration, ffi.addressof(rig.core.state.gauge.job))
+    return Gauge(MODEL, RATE, calibration, ffi.addressof(rig.core.state.gauge.job), checks=False)
 
 
 def test_playing_gives_the_host_s_integers_and_touches_nothing_real(rig):

@@ -39,7 +39,7 @@ def test_everything_is_there_after_a_reboot(sim, configure):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--set", "depth_um=5"], "add --recipe"),
+        (["--set", "depth_um=5"], "give --recipe"),
         (["--recipe", 1], "--delete"),
         (["--delete"], "--recipe"),
         (["--recipe", 1, "--delete"], "no recipe 1"),
