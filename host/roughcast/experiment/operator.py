@@ -11,7 +11,7 @@ from roughcast_codegen.errors import InputError
 
 DIRECTIONS = {
     "normal": "square to the machined surface, the way the cut pushes",
-    "tangential": "along the cutting speed (on a mill, along the feed)",
+    "tangential": "along the cutting speed, or along a mill's feed",
     "axial": "along the spindle's axis",
 }
 SIMULATED_PUSH_N = 20.0

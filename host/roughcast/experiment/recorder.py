@@ -17,6 +17,7 @@ from roughcast_codegen.tables.flags import FLAGS
 
 MIN_AIR_S = 1.0  # before the operator is told to cut, and again after the core has ended the pass
 MAX_AIR_S = 5.0  # kept from before the pass
+MAX_AFTER_S = 60.0  # how long after the pass to wait for air, while a table reciprocates on
 MAX_BREAKS = 5  # of the stream, while waiting for one pass
 
 ADVICE = {
@@ -67,9 +68,10 @@ class _Catcher:
         self._chain, self._tell = chain, tell
         self._extractor = FeatureExtractor(self.rate, self.calibration, chain)
         self._wired = [place for place in self.calibration.channel if place >= 0]
-        self._length = 0
-        self._ended_at: int | None = None
-        self._ready = self._cutting = False
+        self._kept_frames = 0
+        self._frames_of_air = 0  # since the last contact ended, or the stream began
+        self._ended_at: int | None = None  # how many frames were kept when the first pass ended
+        self._ready = self._cutting = self._touched = False
         self._breaks = 0
 
     def push(self, frames: np.ndarray, faults: tuple[str, ...]) -> bool:
@@ -79,23 +81,28 @@ class _Catcher:
                 return True  # the core has all the air that it needs
             self._break(faults)
         self.kept.append(frames)
-        self._length += len(frames)
-        ended = any(found.final for found in self._extractor.push(frames))
-        was_cutting, self._cutting = self._cutting, lib.rc_features_is_cutting(self._extractor.state)
+        self._kept_frames += len(frames)
+        # Only the core's results count: what starts like a contact may turn out to be coolant.
+        for found in self._extractor.push(frames):
+            if found.final:
+                self._frames_of_air = 0
+                if self._ended_at is None:
+                    self._ended_at = self._kept_frames
+                elif not self.faults:
+                    self.reject("second_contact")
+        self._cutting = lib.rc_features_is_cutting(self._extractor.state)
+        self._frames_of_air = 0 if self._cutting else self._frames_of_air + len(frames)
+        enough_air = self._frames_of_air >= MIN_AIR_S * self.rate
 
         if self._ended_at is not None:
-            if self._cutting and not self.faults:
-                self.reject("second_contact")
-            return self._length - self._ended_at >= MIN_AIR_S * self.rate
-        if ended:
-            self._ended_at = self._length
-        elif self._cutting:
-            if not was_cutting:
-                self._tell("contact")
-            if clipped(frames[:, self._wired]).any():
-                self.reject("clipped")
-        else:
-            self._wait()
+            return enough_air or self._kept_frames - self._ended_at >= MAX_AFTER_S * self.rate
+        if self._cutting:
+            self._follow_contact(frames)
+            return False
+        if enough_air and not self._ready:
+            self._become_ready(frames)
+        while self._kept_frames - len(self.kept[0]) >= MAX_AIR_S * self.rate:
+            self._kept_frames -= len(self.kept.popleft())
         return False
 
     def reject(self, *flags: str) -> None:
@@ -104,14 +111,18 @@ class _Catcher:
                 self.faults.append(flag)
                 self._tell(flag)
 
-    def _wait(self) -> None:
-        if not self._ready and self._length >= MIN_AIR_S * self.rate:
-            if clipped(self.kept[-1][:, self._wired]).any():
-                raise DeviceError("a channel is at the end of its range in air: run `roughcast check PORT`")
-            self._ready = True
-            self._tell("ready")
-        while self._length - len(self.kept[0]) >= MAX_AIR_S * self.rate:
-            self._length -= len(self.kept.popleft())
+    def _follow_contact(self, frames: np.ndarray) -> None:
+        if not self._touched:
+            self._touched = True
+            self._tell("contact")
+        if clipped(frames[:, self._wired]).any():
+            self.reject("clipped")
+
+    def _become_ready(self, frames: np.ndarray) -> None:
+        if clipped(frames[:, self._wired]).any():
+            raise DeviceError("a channel is at the end of its range in air: run `roughcast check PORT`")
+        self._ready = True
+        self._tell("ready")
 
     def _break(self, faults: tuple[str, ...]) -> None:
         """A break in air costs only the air before it."""
@@ -122,5 +133,5 @@ class _Catcher:
             self.reject(*faults)
         else:
             self.kept.clear()
-            self._length = 0
+            self._kept_frames = self._frames_of_air = 0
             self._extractor = FeatureExtractor(self.rate, self.calibration, self._chain)
