@@ -3,6 +3,7 @@
 import math
 import os
 import subprocess
+import sys
 import time
 from dataclasses import replace
 from itertools import islice
@@ -32,7 +33,8 @@ from support.models import feature, random_model
 from support.rig import JOB, MODEL, OTHER_MODEL, RATE, ground_pass
 
 PATIENT = 60
-LINKS = pytest.mark.parametrize("listen", [None, "127.0.0.1:0"], ids=["pty", "socket"])
+NEEDS_PTY = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
+LINKS = pytest.mark.parametrize("listen", [None, "127.0.0.1:0"], ids=["default port", "socket"])
 
 
 def simulated(model=MODEL, recordings=(), **options):
@@ -66,6 +68,7 @@ def test_a_model_in_stroke_mode_gets_a_reciprocating_table_and_one_reading_a_par
             assert sim.truth[number] == facts["true_ra_um"]
 
 
+@pytest.mark.slow
 def test_the_board_is_told_of_dressing_and_a_felt_dresser_has_no_true_ra():
     with simulated(dress_on_table=True) as sim, Board(sim.port, PATIENT) as board:
         readings = list(islice(board.readings(), 24))
@@ -109,7 +112,7 @@ def test_no_recording_is_skipped_when_the_job_changes():
 
 def test_a_client_that_vanishes_does_not_leave_the_machine_held():
     with simulated() as sim:
-        with serial.Serial(sim.port) as port:
+        with serial.serial_for_url(sim.port) as port:
             port.write(wire.command_line(1, "machine", "do=hold"))
             until(lambda: sim.idle)
             passes = len(sim.truth)
@@ -168,6 +171,7 @@ def test_a_closed_socket_is_a_broken_link():
             list(board.events())
 
 
+@pytest.mark.slow
 def test_commands_get_through_noise_and_losses_are_noticed():
     with simulated(speed=30) as sim, Board(sim.port, PATIENT) as board:
         sim.noise(0.002)
@@ -189,6 +193,7 @@ def test_faults_and_pins():
             sim.fault("gremlins")
 
 
+@NEEDS_PTY
 def test_a_late_reader_is_handed_nothing_old():
     with simulated() as sim:
         with serial.Serial(sim.port):
@@ -202,6 +207,8 @@ def test_a_late_reader_is_handed_nothing_old():
     assert int(line.fields.get("pass") or line.fields["passes"]) >= passes
 
 
+@NEEDS_PTY
+@pytest.mark.slow
 def test_a_stalled_reader_does_not_stop_it_and_ends_at_the_newest(monkeypatch):
     monkeypatch.setattr(ports, "PATIENCE_S", 0.05)
     monkeypatch.setattr(ports, "BACKLOG_BYTES", 2000)
@@ -217,6 +224,7 @@ def test_a_stalled_reader_does_not_stop_it_and_ends_at_the_newest(monkeypatch):
         assert any(isinstance(event, Gap) for event in events)
 
 
+@NEEDS_PTY
 def test_a_port_in_use_or_missing_is_named(tmp_path):
     with simulated() as sim, Board(sim.port, PATIENT), pytest.raises(DeviceError, match="another program"):
         Board(sim.port)
@@ -228,6 +236,8 @@ def test_a_port_in_use_or_missing_is_named(tmp_path):
         Board("socket://127.0.0.1")
 
 
+@NEEDS_PTY
+@pytest.mark.slow
 def test_the_command_prints_its_ports_and_stops_cleanly(tmp_path):
     save_model(MODEL, tmp_path / "model.json")
     options = ["--modbus", "--speed", 50, "--set", "depth_um=50", "--set", "wheel=B 46"]
@@ -250,7 +260,7 @@ def test_the_command_prints_its_ports_and_stops_cleanly(tmp_path):
         (["--speed", "0"], "speed"),
         (["--speed", "nan"], "speed"),
         (["--listen", "nowhere"], "HOST:PORT"),
-        (["--board-rate", "123"], "4000"),
+        (["--board-rate", "123"], "500 to"),
         (["--fault", "gremlins"], "hum"),
         (["-", "pass.csv", "--coolant"], "recordings"),
         (["missing.json"], "missing.json"),

@@ -39,6 +39,7 @@ def test_each_fault_is_named_with_its_channel(cli, board, fault, name, channels,
     assert problems[0]["advice"][:18] in cli("check", board.port, "--seconds", 2).out
 
 
+@pytest.mark.slow
 def test_a_converter_that_delivers_nothing_fails_the_check(cli, board):
     board.fault("overrun", seconds=1000)
     outcome = cli("check", board.port, "--timeout", 2)
