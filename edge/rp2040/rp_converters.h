@@ -3,7 +3,7 @@
 #define RP_CONVERTERS_H
 
 #include "rp_chip.h"
-#include "rp_sampler.h"
+#include "rp_sampler_state.h"
 
 /* The sampler's DMA channels. The pacer starts the reader, and on SPI the writer, whose words make the clock.
  */

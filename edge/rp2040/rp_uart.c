@@ -12,6 +12,7 @@
 #define UART_BUSY (1u << 3)
 #define UART_PARITY (1u << 1)
 #define UART_EVEN (1u << 2)
+#define UART_TWO_STOP_BITS (1u << 3)
 #define UART_8_BITS_WITH_FIFO 0x70u
 #define UART_ENABLE_BOTH_WAYS 0x301u
 #define UART_DMA_BOTH_WAYS 3u
@@ -19,6 +20,7 @@
 #define REQUEST_TX(port) (20 + 2 * (port))
 #define REQUEST_RX(port) (21 + 2 * (port))
 
+#define START_AND_DATA_BITS 9u
 #define RING_BYTES (1u << RP_UART_RING_LOG2)
 
 /* The receiver's transfer count runs down from here. The UART's FIFO bridges the wait for its restart. */
@@ -32,8 +34,10 @@ static void configure(rp_uart *uart, const rc_board *board) {
     const uint32_t port = uart->port;
     uart->baud = rc_board_baud(board, port);
     uart->parity = rc_board_parity(board, port);
+    uart->stop_bits = rc_board_stop_bits(board, port);
     const uint32_t sixty_fourths = (8 * uart->peri_hz / uart->baud + 1) / 2;
-    const uint32_t bits = 10 + (uart->parity != RC_PARITY_NONE);
+    const uint32_t bits = START_AND_DATA_BITS + (uart->parity != RC_PARITY_NONE) + uart->stop_bits;
+    /* A bit lasts 16 divisors, which is a quarter of `sixty_fourths` cycles. */
     uart->character_nanos = (uint32_t)((uint64_t)bits * sixty_fourths * 250000000u / uart->peri_hz);
     rp_uart_close(uart);
     rp_reset(RP_BLOCK_UART(port));
@@ -41,7 +45,8 @@ static void configure(rp_uart *uart, const rc_board *board) {
     RP_REG(UART_FRACTION(port)) = sixty_fourths % 64;
     /* This write also latches the divisor. */
     RP_REG(UART_FORMAT(port)) = UART_8_BITS_WITH_FIFO | (uart->parity == RC_PARITY_NONE ? 0 : UART_PARITY) |
-                                (uart->parity == RC_PARITY_EVEN ? UART_EVEN : 0);
+                                (uart->parity == RC_PARITY_EVEN ? UART_EVEN : 0) |
+                                (uart->stop_bits == 2 ? UART_TWO_STOP_BITS : 0);
     rp_pin_mux(port == RC_PORT_AUX ? RP_PIN_MODBUS_TX : RP_PIN_HOST_TX, RP_MUX_UART, RP_PAD_PULL_UP);
     rp_pin_mux(port == RC_PORT_AUX ? RP_PIN_MODBUS_RX : RP_PIN_HOST_RX, RP_MUX_UART, RP_PAD_PULL_UP);
     RP_REG(UART_CONTROL(port)) = UART_ENABLE_BOTH_WAYS;
@@ -116,7 +121,8 @@ void rp_uart_serve(rp_uart *uart, rc_board *board) {
         return;
     }
     if (uart->baud == rc_board_baud(board, uart->port) &&
-        uart->parity == rc_board_parity(board, uart->port)) {
+        uart->parity == rc_board_parity(board, uart->port) &&
+        uart->stop_bits == rc_board_stop_bits(board, uart->port)) {
         send(uart, board);
     } else if (!(RP_REG(UART_FLAGS(uart->port)) & UART_BUSY)) {
         configure(uart, board);

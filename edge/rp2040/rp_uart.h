@@ -14,7 +14,7 @@ typedef struct {
     uint32_t port; /* rc_port */
     uint32_t peri_hz;
     uint32_t receiver, sender; /* DMA channels */
-    uint32_t baud, parity;
+    uint32_t baud, parity, stop_bits;
     uint32_t taken; /* bytes that have left the ring */
     uint32_t character_nanos;
     rp_rs485 *driver;  /* or NULL */

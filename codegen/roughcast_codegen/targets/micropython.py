@@ -22,6 +22,7 @@ from roughcast_codegen.tables.frontends import BY_NAME, DEFAULT_FRONTEND, FRONTE
 VERSION = 2  # of the .bin files and their functions; ra_core.py refuses any other
 BOARD_FILE = "ra_board.bin"
 MODEL_FILE = "ra_board_model.bin"
+CHECKS_FILE = "ra_board_checks.bin"
 SETTINGS_FILE = "ra_board_settings.bin"
 PYTHON_HEAP_BYTES = 12_000  # for main.py's own bytecode and buffers, and an open file
 SIGNED_FORMATS = {1: "<b", 2: "<h", 4: "<i", 8: "<q"}  # of `struct`, by size
@@ -89,7 +90,8 @@ def firmware(frontend: Frontend, rate: int) -> dict[str, bytes]:
         "storage_bytes": storage.STORAGE_BYTES,
         "files": [
             (SETTINGS_FILE, storage.SETTINGS_OFFSET, storage.MODELS_OFFSET),
-            (MODEL_FILE, storage.MODELS_OFFSET, storage.STORAGE_BYTES),
+            (MODEL_FILE, storage.MODELS_OFFSET, storage.CHECKS_OFFSET),
+            (CHECKS_FILE, storage.CHECKS_OFFSET, storage.STORAGE_BYTES),
         ],
     }
     return {BOARD_FILE: _binary("ra_board", facts)} | {

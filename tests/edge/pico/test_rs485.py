@@ -17,7 +17,7 @@ def test_the_line_is_released_while_the_processor_is_away(baud, parity):
     pico = Pico(uf2(None, 4000), CONVERTERS["ad7606"](4000))
     pico.modbus.bauds += (baud,)
     connect(pico).close()
-    pico.modbus.parity = parity[0].upper()
+    pico.modbus.parity, pico.modbus.stop_bits = parity[0].upper(), 2 if parity == "none" else 1
     pico.console.write(f"aux modbus {baud} {parity}\n".encode())
     pico.run(0.02)
     for request, length in ((READ_ONE, 7), (READ_120, 245))[: 1 if baud < 9600 else 2]:

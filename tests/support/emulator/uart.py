@@ -14,7 +14,7 @@ class Line:
         self.bauds = (
             bauds  # at the board's first byte the far end is at the first; later it may follow to others
         )
-        self.parity = parity
+        self.parity, self.stop_bits = parity, 1
         self.baud = None  # set where the far end's speed is known: bytes at another speed are then garbled
         self.to_board, self.from_board = bytearray(), bytearray()
         self.on_write = lambda: None
@@ -67,9 +67,8 @@ class Uart(FifoBlock):
     def enable(self):
         form = self.registers[self.FORMAT]
         parity = "N" if not form & 2 else "E" if form & 4 else "O"
-        require(
-            form & 0xF9 == 0x70 and parity == self.line.parity, f"{self.name} is not 8{self.line.parity}1"
-        )
+        stop_bits, wanted = 1 + (form >> 3 & 1), f"8{self.line.parity}{self.line.stop_bits}"
+        require(form & 0xF1 == 0x70 and f"8{parity}{stop_bits}" == wanted, f"{self.name} is not {wanted}")
         require(self.divisor, f"{self.name} has no baud rate")
         actual = self.chip.tree.peri_hz() / 16 / self.divisor
         self.baud = min(self.bauds, key=lambda baud: abs(baud - actual))
@@ -77,7 +76,7 @@ class Uart(FifoBlock):
             abs(actual / self.baud - 1) < 0.015, f"{self.name} runs at {actual:.0f} baud, not {self.baud}"
         )
         self.bauds = self.line.bauds
-        self.byte_ns = (10 + (parity != "N")) * 1e9 / actual
+        self.byte_ns = (9 + (parity != "N") + stop_bits) * 1e9 / actual
 
     def garbled(self, data):
         return data if self.line.baud in (None, self.baud) else bytes([0xF8] * len(data))
