@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from html import escape
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from roughcast.api.outputs import refuse_to_overwrite
-from roughcast.data.recordings import Progress
-from roughcast.data.tables import Table, read_table
-from roughcast.learn.dataset.build import Dataset, build_dataset
-from roughcast.learn.dataset.choices import Choices, Names
-from roughcast.learn.fit import fit_model
+from roughcast.data.chains import make_chain
+from roughcast.data.log_format import first_line, json_version
+from roughcast.data.recordings import Progress, Roles
+from roughcast.data.tables import Table, TableSource, read_table
+from roughcast.learn.dataset.build import Dataset
+from roughcast.learn.dataset.choices import Choices, Names, declared_levels
+from roughcast.learn.dataset.target import NO_MEASURED_RA
+from roughcast.learn.design import count
 from roughcast.learn.problem import TrainerOptions
 from roughcast.learn.results import Fit
-from roughcast.learn.signal_models import fit_stand_ins
+from roughcast.learn.training import train_on_table
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.files import write_atomically
-from roughcast_codegen.image import build_image
+from roughcast_codegen.files import write_together
 from roughcast_codegen.model import Model
-from roughcast_codegen.model_file import save_model
+from roughcast_codegen.model_file import model_json
 
-_READING_SHARE = 0.3  # of the progress bar, for reading the recordings of a run sheet
-_TRAINING_DONE = 0.9  # the rest of the bar is for the report
+_TRAINING_SHARE = 0.9  # of the progress; the rest is for the report
 
 
 @dataclass(frozen=True)
@@ -50,15 +54,20 @@ class Trained:
     interval: list[float]
     coverage: float
     forward_error: float | None
+    recipe_error: float | None
+    trend: float | None
     baselines: dict[str, float]
     repeatability: dict[str, float] | None
     kinds: dict[str, str]
     target: list[str]
+    quantity: str
     groups: int
     grouping: str
+    run_order: str
     left_out_columns: dict[str, str]
     left_out_lines: dict[int, str]
     outlier_lines: list[int]
+    rough_lines: list[int]
     simulated: bool
 
     def summary(self) -> dict[str, Any]:
@@ -71,49 +80,114 @@ class Trained:
         """The report, as a page that needs no other file."""
         from roughcast.report.model_page import model_page  # Matplotlib is slow to import
 
-        return model_page(self.model, self.fit, self.dataset)
+        return model_page(self.fit, self.dataset)
 
     def _repr_html_(self) -> str:
-        return f'<iframe srcdoc="{escape(self.html)}" width="100%" height="700" style="border: 0"></iframe>'
+        from roughcast.report.page import for_notebook
+
+        return for_notebook(self.html)
 
 
 def train(
-    table: Path | str,
-    output: Path | str | None = None,
+    table: TableSource,
+    output: str | PathLike[str] | None = None,
     *,
+    sheet: str | int | None = None,
     target: Names = None,
     inputs: Names = None,
+    signals: Names = None,
+    normal: str | None = None,
+    tangential: str | None = None,
+    axial: str | None = None,
+    group: str | None = None,
+    order: str | None = None,
+    skip_bad_rows: bool = False,
+    trainer: str = "taught",
+    hidden: int | None = None,
+    iterations: int | None = None,
+    learning_rate: float | None = None,
+    inertia: float | None = None,
+    seed: int = 0,
+    rate: float | None = None,
+    scale: str | None = None,
+    cutoff: float | None = None,
+    band: float | None = None,
+    strokes: int | None = None,
+    part_gap: float | None = None,
     simulated: bool = False,
     progress: Progress | None = None,
 ) -> Trained:
-    """Train a model on a table or a run sheet."""
-    choices = Choices(target, inputs, simulated=simulated)
-    return train_and_report(Path(table), Path(output) if output else None, choices, progress=progress)
+    """Train a model on a table of passes, or on a run sheet with its recordings.
 
+    Parameters
+    ----------
+    table : path or DataFrame
+        A row for each pass, with its settings and its measured Ra in micrometres.
+    output : path, optional
+        Where to write the model. Its report goes beside it, with the suffix .html.
+    sheet : str or int, optional
+        The sheet of a workbook, by its name or its place counted from 1.
+    target : str or list of str, optional
+        The column to predict, or several readings to be averaged. By default, those named like Ra.
+    inputs : list of str, optional
+        Use just these columns, and these features of the recordings.
+    signals : list of str, optional
+        Columns that something other than the board measures.
+    normal, tangential, axial : str, optional
+        The columns of mean force in newtons. Beside a `recording` column, the channels.
+    group : str, optional
+        Rows that agree in this column share a fold. By default, the residuals choose the grouping.
+    order : str, optional
+        The column that gives the run order.
+    skip_bad_rows : bool
+        Leave out rows with a missing or impossible value, instead of refusing the table.
+    trainer : {"taught", "standard", "adaptive", "momentum", "linear"}
+    hidden, iterations, learning_rate, inertia : optional
+        None leaves each to the trainer.
+    seed : int
+        The same table and seed give the same model.
+    rate, scale : optional
+        The sample rate in Hz of recordings that state none, and the newtons for each volt.
+    cutoff, band : float, optional
+        The low-pass filter's cutoff, and a frequency within the band of `band_share`, in Hz.
+    strokes, part_gap : optional
+        Stroke mode: the last cutting strokes that count, and the seconds of air that end a part.
+    simulated : bool
+        Make the model and its report say that the data is simulated.
+    progress : callable, optional
+        Is called with the fraction done.
 
-def train_and_report(
-    table: Path,
-    output: Path | None,
-    choices: Choices = Choices(),  # noqa: B008
-    options: TrainerOptions = TrainerOptions(),  # noqa: B008
-    progress: Progress | None = None,
-) -> Trained:
-    rows, advance = read_table(table), progress or (lambda fraction: None)
-    report = _report_path(rows, output) if output else None
-    reading = _READING_SHARE if rows.find("recording") else 0.0
-    dataset = build_dataset(rows, choices, lambda done: advance(reading * done))
-    fit = fit_model(
-        dataset.problem, options, lambda done: advance(reading + (_TRAINING_DONE - reading) * done)
-    )
-    model = _finished(fit, dataset)
-    build_image(model)  # refuses now what no board could load
-    trained = _result(model, fit, dataset, output, report)
-    if output and report:
-        page = trained.html
-        save_model(model, output)
-        write_atomically(report, page)
+    Returns
+    -------
+    Trained
+        With `model`, `held_out_error` and the other figures of ``roughcast train --json``.
+    """
+    choices = Choices(
+        target, inputs, signals, group, Roles(normal, tangential, axial), rate, scale,
+        chain=make_chain(cutoff, band, strokes, part_gap),
+        cutoff_given=cutoff is not None,
+        order=order,
+        levels=declared_levels(table) if isinstance(table, pd.DataFrame) else {},
+        skip_bad_rows=skip_bad_rows,
+        simulated=simulated,
+    )  # fmt: skip
+    options = TrainerOptions(trainer, hidden, iterations, learning_rate, inertia, seed)
+    advance = progress or (lambda done: None)
+    rows, path = _read(table, sheet), None if output is None else Path(output)
+    report = _report_path(rows, path) if path else None
+    dataset, fit = train_on_table(rows, choices, options, lambda done: advance(_TRAINING_SHARE * done))
+    trained = _result(fit, dataset, path, report)
+    if path and report:
+        write_together({path: model_json(fit.model, path), report: trained.html})
     advance(1.0)
     return trained
+
+
+def _read(table: TableSource, sheet: str | int | None) -> Table:
+    """A log in CSV may have measured Ra typed into it, but one in JSON lines is no table."""
+    if isinstance(table, str | PathLike) and Path(table).is_file() and json_version(first_line(Path(table))):
+        raise InputError(f"{table} {NO_MEASURED_RA}")
+    return read_table(table, sheet)
 
 
 def _report_path(table: Table, output: Path) -> Path:
@@ -126,8 +200,8 @@ def _report_path(table: Table, output: Path) -> Path:
     return report
 
 
-def _result(model: Model, fit: Fit, dataset: Dataset, path: Path | None, report: Path | None) -> Trained:
-    score = fit.held_out.score
+def _result(fit: Fit, dataset: Dataset, path: Path | None, report: Path | None) -> Trained:
+    model, score = fit.model, fit.held_out.score
     return Trained(
         model, fit, dataset, path, report,
         rows=len(dataset.problem),
@@ -140,28 +214,22 @@ def _result(model: Model, fit: Fit, dataset: Dataset, path: Path | None, report:
         interval=[float(ratio) for ratio in model.interval],
         coverage=fit.held_out.coverage,
         forward_error=fit.forward.score.error if fit.forward else None,
+        recipe_error=fit.repeats.error if fit.repeats else None,
+        trend=float(np.expm1(fit.trend.change)) if fit.trend else None,
         baselines={name: held_out.score.error for name, held_out in fit.baselines.items()},
         repeatability=asdict(dataset.repeatability) if dataset.repeatability else None,
         kinds={item.name: item.kind for item in model.inputs},
         target=dataset.target,
-        groups=len(set(dataset.problem.groups.tolist())),
-        grouping=dataset.grouping,
+        quantity=model.quantity,
+        groups=count(dataset.problem.groups),
+        grouping=dataset.grouping.summary,
+        run_order=dataset.ordering,
         left_out_columns=dataset.left_out,
         left_out_lines=dataset.skipped,
         outlier_lines=[dataset.lines[row] for row in fit.outliers],
+        rough_lines=[dataset.lines[row] for row in fit.rough_trials],
         simulated=dataset.simulated,
     )  # fmt: skip
 
 
-def _finished(fit: Fit, dataset: Dataset) -> Model:
-    model = fit.model
-    inputs = (
-        replace(item, kind="parameter") if item.name in dataset.unmarked else item for item in model.inputs
-    )
-    training = {
-        **model.training,
-        "groups": dataset.grouping,
-        "simulated": dataset.simulated,
-        "stand_ins": fit_stand_ins(model.inputs, dataset.problem.values),
-    }
-    return replace(model, inputs=tuple(inputs), chain=dataset.chain, training=training)
+train_and_report = train

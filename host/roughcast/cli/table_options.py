@@ -5,12 +5,20 @@ from typing import Annotated
 
 import typer
 
-TableFile = Annotated[Path, typer.Argument(metavar="TABLE", help="A table or run sheet: CSV, TSV or xlsx.")]
+TableFile = Annotated[
+    Path, typer.Argument(metavar="TABLE", help="A table or run sheet: CSV, TSV, xlsx, xls or ods.")
+]
 Target = Annotated[
     str | None, typer.Option(metavar="COL", help="The column of Ra, or A,B,C for readings to be averaged.")
 ]
 Inputs = Annotated[
     str | None, typer.Option(metavar="A,B", help="Use just these columns, and features of the recordings.")
+]
+Sheet = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The sheet of a workbook: its name or number.")
+]
+SkipBadRows = Annotated[
+    bool, typer.Option("--skip-bad-rows", help="Leave out rows with a missing or impossible value.")
 ]
 
 

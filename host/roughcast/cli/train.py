@@ -18,6 +18,7 @@ def command(
         Path,
         typer.Option("--output", "-o", metavar="MODEL", help="The model file. Its report goes beside it."),
     ],
+    sheet: table_options.Sheet = None,
     target: table_options.Target = None,
     inputs: table_options.Inputs = None,
     signals: Annotated[
@@ -26,6 +27,10 @@ def command(
     group: Annotated[
         str | None, typer.Option(metavar="COL", help="Rows that agree in this column share a fold.")
     ] = None,
+    order: Annotated[
+        str | None, typer.Option(metavar="COL", help="The column that gives the run order.")
+    ] = None,
+    skip_bad_rows: table_options.SkipBadRows = False,
     normal: options.Normal = None,
     tangential: options.Tangential = None,
     axial: options.Axial = None,
@@ -50,16 +55,16 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Train a model on a table or a run sheet, and write its report."""
-    from roughcast.api.train import train_and_report
-    from roughcast.data.recordings import Roles
-    from roughcast.learn.dataset.choices import Choices
-    from roughcast.learn.problem import TrainerOptions
+    from roughcast.api.train import train
 
-    chain = chain_options.make_chain(cutoff, band, strokes, part_gap)
-    choices = Choices(target, inputs, signals, group, Roles(normal, tangential, axial), rate, scale, chain)
     with progress("Training") as advance:
-        settings = TrainerOptions(trainer, hidden, iterations, learning_rate, inertia, seed)
-        trained = train_and_report(table, output, choices, settings, advance)
+        trained = train(
+            table, output, sheet=sheet, target=target, inputs=inputs, signals=signals, normal=normal,
+            tangential=tangential, axial=axial, group=group, order=order, skip_bad_rows=skip_bad_rows,
+            trainer=trainer, hidden=hidden, iterations=iterations, learning_rate=learning_rate,
+            inertia=inertia, seed=seed, rate=rate, scale=scale, cutoff=cutoff, band=band, strokes=strokes,
+            part_gap=part_gap, progress=advance,
+        )  # fmt: skip
     print_outcome(trained, json)
 
 
@@ -68,7 +73,12 @@ def print_outcome(trained: "Trained", json: bool = False) -> None:
     from roughcast.report import account
 
     tell, dataset = note if json else say, trained.dataset
-    tell(table_options.headed(account.reading_of(dataset) + account.validation_of(dataset)))
+    lines = [
+        *account.reading_of(dataset),
+        *account.validation_of(dataset),
+        ("To change", account.HOW_TO_CHANGE),
+    ]
+    tell(table_options.headed(lines))
     for remark in dataset.remarks:
         note(f"Note: {remark}")
     tell("\n".join(["", account.verdict(trained.fit), *account.findings(trained.fit, dataset), ""]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,11 +11,15 @@ from threadpoolctl import threadpool_limits
 
 from roughcast.core.network import IntegerNetwork, float_ra
 from roughcast.learn import validation
+from roughcast.learn.interval import Interval, interval_of
+from roughcast.learn.measured_settings import Intervals, measured_settings
 from roughcast.learn.outliers import find_outliers
 from roughcast.learn.problem import MIN_GROUPS, MIN_ROWS, Floats, Mask, Problem, TrainerOptions
+from roughcast.learn.recipes import RecipeEffects, Recipes, rough_trials
 from roughcast.learn.results import Curve, Fit, HeldOut, Quantisation
 from roughcast.learn.scaling import allow_logs
 from roughcast.learn.trainers import POWER_LAW, Trainer, choose_trainer, train
+from roughcast.learn.trend import Trend, find_trend
 from roughcast.learn.validation import Split
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Model
@@ -26,9 +29,13 @@ Progress = Callable[[float], None]
 DEFAULTS = TrainerOptions()
 
 
+def check_row_count(rows: int) -> None:
+    if rows < MIN_ROWS:
+        raise InputError(f"training needs at least {MIN_ROWS} rows, and has {rows} sample(s)")
+
+
 def _check(problem: Problem) -> None:
-    if len(problem) < MIN_ROWS:
-        raise InputError(f"training needs at least {MIN_ROWS} rows, and has {len(problem)} sample(s)")
+    check_row_count(len(problem))
     if (groups := len(np.unique(problem.groups))) < MIN_GROUPS:
         raise InputError(f"validation needs at least {MIN_GROUPS} groups of rows, and there are {groups}")
     if not 1 <= (columns := sum(item.width for item in problem.inputs)) <= MAX_INPUTS:
@@ -104,13 +111,25 @@ def _record(options: TrainerOptions, trainer: Trainer, held_out: HeldOut) -> dic
     }
 
 
+def _trend(problem: Problem, held_out: HeldOut) -> Trend | None:
+    if problem.order is None and not problem.maybe_in_order:
+        return None
+    order = np.arange(len(problem), dtype=float) if problem.order is None else problem.order
+    return find_trend(held_out.residuals, order, ~held_out.outlier)
+
+
 def fit_model(
     problem: Problem,
     options: TrainerOptions = DEFAULTS,
     progress: Progress | None = None,
     baselines: bool = True,
+    shared_setups: bool = False,
 ) -> Fit:
-    """Train on every row, and again for each fold. `progress` is told the fraction done."""
+    """Train on every row, and again for each fold. `progress` is told the fraction done.
+
+    `shared_setups` says that different recipes share an error, as on one tool. Repeats of a recipe at
+    different times then do not show how a new set-up would differ.
+    """
     _check(problem)
     trainer = choose_trainer(options, problem)
     problem = allow_logs(problem)
@@ -124,16 +143,30 @@ def fit_model(
         later = trainings.predict(problem, trainer, trainings.forward)
         peers = trainings.baselines(trainer) if baselines else {}
 
-    outliers = trainings.outliers
+    outliers, recipes = trainings.outliers, Recipes.of(problem)
     held_out = validation.gather(problem, trainings.folds, predictions, outliers)
-    width = validation.half_width(validation.log_residuals(held_out))
-    forward = validation.gather(problem, trainings.forward, later, outliers, width) if later else None
-    forward_width = validation.half_width(validation.log_residuals(forward)) if forward else 0
-    ratio = math.exp(max(width, forward_width))
+    by_folds = interval_of(held_out.residuals, problem.groups)
+    forward = validation.gather(problem, trainings.forward, later, outliers, by_folds) if later else None
+    # A dozen later passes would let one outlier set the interval. It has been counted among all the rows.
+    over_time = interval_of(forward.residuals[~forward.outlier]) if forward else Interval(0, 0)
+    trend = _trend(problem, held_out)
+    interval = by_folds.union(over_time)
+    if trend:
+        around_trend = interval_of(held_out.residuals - trend.at_rows, problem.groups)
+        interval = interval.union(around_trend.stretched(trend.allowance))
+
+    setups = recipes.setups(problem.order) if problem.order is not None and not shared_setups else None
+    effects = RecipeEffects(held_out.residuals, recipes.labels, setups, outliers)
+    fitted = np.log(problem.ra / IntegerNetwork(model).predict(problem.values).ra)
+    rough = rough_trials(fitted, held_out.residuals, outliers)
+    drifts = (trend.allowance if trend else 0.0, float(np.median(forward.residuals)) if forward else 0.0)
+    intervals = Intervals(interval, max(drifts, key=abs))
+    settings, to_run_again = measured_settings(problem, recipes, effects, fitted, rough, intervals)
     model = replace(
         model,
-        interval=(1 / ratio, ratio),
+        interval=interval.ratios,
         useful=validation.is_useful(problem, held_out),
+        measured_settings=settings,
         training=_record(options, trainer, held_out),
     )
     return Fit(
@@ -141,8 +174,11 @@ def fit_model(
         held_out=held_out,
         baselines=peers,
         forward=forward,
-        forward_widened=forward_width > width,
+        forward_widened=by_folds.union(over_time) != by_folds,
         outliers=np.flatnonzero(outliers),
+        rough_trials=to_run_again,
+        repeats=effects.repeats(),
+        trend=trend,
         curve=curve,
         quantisation=_quantisation(model, problem.values),
     )

@@ -115,9 +115,13 @@ class GaussianProcess:
         variance = own + self._variances[-2:].sum() + JITTER - np.sum(cross @ self.precision * cross, axis=1)
         return np.sqrt(variance * np.median(self.precision.diagonal()))
 
-    def residuals(self) -> Floats:
-        """The residual of each of `rows` when its whole group is held out, in closed form."""
-        same_group = self._groups[:, None] == self._groups
+    def residuals(self, groups: Indices | None = None) -> Floats:
+        """The residual of each of `rows` when its whole group is held out, in closed form.
+
+        `groups` labels `rows` in another way than the process was given.
+        """
+        groups = self._groups if groups is None else groups
+        same_group = groups[:, None] == groups
         return np.linalg.solve(self.precision * same_group, self.weights).astype(float)
 
     def _pairs(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:

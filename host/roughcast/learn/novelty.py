@@ -34,6 +34,8 @@ def _scatter(training_set: TrainingSet, column: Floats) -> float:
 def _margin(item: Input, values: Floats, training_set: TrainingSet) -> float:
     """How far past the trained values, in its column's unit, an input of an ordinary pass may fall."""
     column = columns([item], values)[:, 0]
+    if item.kind == "counter":
+        return float(np.ptp(column)) * SETTING_TOLERANCE
     if not item.settable:
         return SCATTER_MARGIN * _scatter(training_set, column)
     # A parameter that is seldom the same twice, such as a hardness, has not shown its extremes yet.

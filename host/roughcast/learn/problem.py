@@ -14,8 +14,8 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-MIN_ROWS = 8
-MIN_GROUPS = 3
+MIN_ROWS = 8  # fewer leave too little to learn from once a fold is held out
+MIN_GROUPS = 3  # one to hold out, and two for the teacher's own validation
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,16 @@ class Problem:
     ra: Floats  # micrometres
     groups: Indices  # rows with the same label are never split between training and testing
     order: Floats | None = None  # when each pass was made, where that is known
+    maybe_in_order: bool = False  # with no `order`: the rows may stand as they were cut, for all they show
 
     def __len__(self) -> int:
         return len(self.ra)
 
     def take(self, rows: Indices | Mask) -> Problem:
         order = None if self.order is None else self.order[rows]
-        return Problem(self.inputs, self.values[rows], self.ra[rows], self.groups[rows], order)
+        return replace(
+            self, values=self.values[rows], ra=self.ra[rows], groups=self.groups[rows], order=order
+        )
 
     def only(self, inputs: Sequence[int]) -> Problem:
         return replace(self, inputs=tuple(self.inputs[i] for i in inputs), values=self.values[:, inputs])

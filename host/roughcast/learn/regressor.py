@@ -14,44 +14,46 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from roughcast.core.network import Estimates, IntegerNetwork
-from roughcast.learn.fit import fit_model
-from roughcast.learn.problem import Floats, Indices, Problem, TrainerOptions
-from roughcast.learn.validation import FOLDS
+from roughcast.data.job_text import level_index
+from roughcast.data.tables import Table, read_table
+from roughcast.data.units import split_unit, standard_unit
+from roughcast.learn.dataset.choices import Choices, declared_levels
+from roughcast.learn.dataset.names import quantity_of
+from roughcast.learn.fit import check_row_count
+from roughcast.learn.problem import Floats, Indices, TrainerOptions
+from roughcast.learn.training import train_on_table
+from roughcast.learn.update import update_model
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Input
-from roughcast_codegen.tables.features import FEATURES
 from roughcast_codegen.tables.flags import flag_names
 
-_FEATURES = {name: feature for feature in FEATURES for name in (feature.name, *feature.paper_names)}
+# What `fit` calls its arguments as columns of the table, so that no column of X is likely to have the name.
+_TARGET, _GROUP, _ORDER = "as given in y", "as given in groups", "as given in order"
 
 
-def _levels(column: pd.Series) -> tuple[str, ...]:
-    """Empty for a column of numbers."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return tuple(map(str, column.cat.categories))
-    is_text = pd.api.types.infer_dtype(column) == "string"
-    return tuple(sorted(column.dropna().unique())) if is_text else ()
+def _is_text(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(column) in (
+        "string",
+        "boolean",
+    )
 
 
-def _level_indices(column: pd.Series, levels: tuple[str, ...]) -> pd.Series:
-    indices = column.astype(str).map({level: index for index, level in enumerate(levels)})
-    if len(unknown := column[indices.isna() & column.notna()]):
-        raise InputError(
-            f"row {unknown.index[0]}, column {column.name!r}: {unknown.iloc[0]!r} is none of the trained "
-            f"levels, {', '.join(map(repr, levels))}"
-        )
-    return indices.astype(float)
+def _level_indices(column: pd.Series, item: Input) -> pd.Series:
+    indices = {}
+    for label, cell in column.dropna().drop_duplicates().items():
+        try:
+            indices[cell] = level_index(item, str(cell))
+        except InputError as error:
+            raise InputError(f"row {label}, column {column.name!r}: {error}") from None
+    return column.astype(object).map(indices).astype(float)
 
 
-def _row_name(X: Any, row: np.intp) -> str:
-    return f"row {X.index[int(row)] if isinstance(X, pd.DataFrame) else row}"
-
-
-def _settings_as_groups(inputs: Sequence[Input], values: Floats) -> Indices:
-    """Rows that share a setting; with too few settings, blocks of neighbouring rows."""
-    settings = values[:, [item.settable for item in inputs]]
-    labels = np.unique(settings if settings.size else values, axis=0, return_inverse=True)[1].ravel()
-    return labels if labels.max() + 1 >= FOLDS else np.arange(len(values)) * FOLDS // len(values)
+def _measured_ra(frame: pd.DataFrame, y: Any) -> Floats:
+    check_consistent_length(frame, y)
+    ra: Floats = column_or_1d(y, dtype=np.float64, warn=True)
+    for row in np.flatnonzero(~(np.isfinite(ra) & (ra > 0))):
+        raise InputError(f"row {frame.index[row]}: Ra must be a number above 0, not {ra[row]:g}")
+    return ra
 
 
 class RaRegressor(RegressorMixin, BaseEstimator):
@@ -93,28 +95,33 @@ class RaRegressor(RegressorMixin, BaseEstimator):
         self.inertia = inertia
 
     def fit(self, X: Any, y: Any, groups: ArrayLike | None = None, order: ArrayLike | None = None) -> Self:
-        """Rows with the same label in `groups` share a fold; by default, those with the same parameters.
+        """Rows with the same label in `groups` share a fold; by default the residuals choose, as in `train`.
 
         Give `order`, a number or time for each pass, to validate forward in time as well.
         """
-        self._levels = [_levels(column) for _, column in X.items()] if isinstance(X, pd.DataFrame) else []
-        values = self._values(X, reset=True)
+        frame = self._checked(X, reset=True)
         if y is None:
             raise InputError("RaRegressor requires y to be passed, but the target y is None")
-        check_consistent_length(values, y, groups, order)
-        ra = column_or_1d(y, dtype=np.float64, warn=True)
-        for row in np.flatnonzero(~(np.isfinite(ra) & (ra > 0))):
-            raise InputError(f"{_row_name(X, row)}: Ra must be a number above 0, not {ra[row]:g}")
-
-        inputs = self._inputs()
-        labels = _settings_as_groups(inputs, values) if groups is None else _ranks(X, groups, "groups")
-        ranks = None if order is None else _ranks(X, order, "order").astype(float)
+        check_consistent_length(frame, y, groups, order)
+        check_row_count(len(frame))
+        table, choices = self._as_table(frame, y, groups, order)
         state = self.random_state
         seed = int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1))
-        settings = TrainerOptions(self.trainer, self.hidden, self.iterations, self.rate, self.inertia, seed)
-        fit = fit_model(Problem(inputs, values, ra, labels, ranks), settings, baselines=False)
-        self.model_, self.outliers_ = fit.model, fit.outliers
-        self.held_out_error_, self.useful_ = fit.held_out.score.error, fit.model.useful
+        options = TrainerOptions(self.trainer, self.hidden, self.iterations, self.rate, self.inertia, seed)
+        dataset, fit = train_on_table(table, choices, options, baselines=False)
+        self.model_, self.useful_ = fit.model, fit.model.useful
+        self.held_out_error_ = fit.held_out.score.error
+        self.outliers_ = table.frame.index.get_indexer(pd.Index(dataset.lines))[fit.outliers]
+        return self
+
+    def update(self, X: Any, y: Any) -> Self:
+        """Adapt the model to measured passes from after a change, as `roughcast update` does.
+
+        `held_out_error_`, `useful_` and `outliers_` still describe the first training.
+        """
+        check_is_fitted(self, "model_")
+        frame = self._checked(X, reset=False)
+        self.model_ = update_model(self.model_, self._values(frame), _measured_ra(frame, y)).model
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -136,46 +143,65 @@ class RaRegressor(RegressorMixin, BaseEstimator):
 
     def _estimates(self, X: Any) -> Estimates:
         check_is_fitted(self, "model_")
-        return IntegerNetwork(self.model_).predict(self._values(X, reset=False))
+        return IntegerNetwork(self.model_).predict(self._values(self._checked(X, reset=False)))
 
-    def _names(self) -> list[str]:
-        return list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)]))
-
-    def _values(self, X: Any, reset: bool) -> Floats:
-        numbers = X
-        if any(self._levels):
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            numbers = pd.DataFrame(X).copy()
-            for position, levels in enumerate(self._levels):
-                if levels:
-                    numbers.isetitem(position, _level_indices(numbers.iloc[:, position], levels).to_numpy())
-            if not isinstance(X, pd.DataFrame):
-                numbers.columns = pd.Index(self._names())
-        values = validate_data(self, numbers, reset=reset, dtype=np.float64, ensure_all_finite=False)
-        for row, column in np.argwhere(~np.isfinite(values)):
-            where = f"{_row_name(X, row)}, column {self._names()[column]!r}"
+    def _checked(self, X: Any, reset: bool) -> pd.DataFrame:
+        """X after scikit-learn's checks, with a name for each column. Only a DataFrame may hold text."""
+        if isinstance(X, pd.DataFrame):
+            has_text = any(_is_text(column) for _, column in X.items())
+        else:
+            has_text = not reset and any(item.levels for item in self.model_.inputs)
+        if has_text:
+            frame = pd.DataFrame(validate_data(self, X, reset=reset, skip_check_array=True))
+        else:
+            values = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+            frame = pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None)
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        frame = frame.set_axis(list(names), axis="columns")
+        for row, column in np.argwhere((frame.isna() | frame.isin([np.inf, -np.inf])).to_numpy()):
+            where = f"row {frame.index[row]}, column {names[column]!r}"
             raise InputError(f"{where}: the value is missing or infinite (NaN or inf)")
-        return values
+        return frame
 
-    def _inputs(self) -> tuple[Input, ...]:
-        names, measured = self._names(), set()
-        for signal in [self.signals] if isinstance(self.signals, str) else self.signals:
+    def _as_table(
+        self, frame: pd.DataFrame, y: Any, groups: ArrayLike | None, order: ArrayLike | None
+    ) -> tuple[Table, Choices]:
+        """The arguments of `fit` as `roughcast.train` would get them, with every column of X an input."""
+        target = f"{quantity_of(str(getattr(y, 'name', ''))) or 'Ra'} {_TARGET}"
+        given = {_GROUP: groups, _ORDER: order}
+        ranks = {name: _ranks(frame, labels, name) for name, labels in given.items() if labels is not None}
+        table = read_table(frame.assign(**{target: _measured_ra(frame, y)}, **ranks))
+        inputs = list(table.frame.columns[: self.n_features_in_])
+        return table, Choices(
+            target=[target],
+            inputs=inputs,
+            signals=[inputs[position] for position in self._signal_positions(list(frame.columns))],
+            group=_GROUP if _GROUP in ranks else None,
+            order=_ORDER if _ORDER in ranks else None,
+            levels=declared_levels(frame),
+        )
+
+    def _signal_positions(self, names: list[str]) -> list[int]:
+        signals = [self.signals] if isinstance(self.signals, str) else self.signals
+        for signal in signals:
             if signal not in (*names, *range(len(names))):
                 raise InputError(f"signal {signal!r} is not a column; the columns are {', '.join(names)}")
-            measured.add(signal if isinstance(signal, str) else names[signal])
-        inputs = []
-        for name, levels in zip(names, self._levels or [()] * len(names), strict=True):
-            if levels:
-                inputs.append(Input(name, "category", levels=levels))
-            elif feature := _FEATURES.get(name):
-                inputs.append(Input(name, "feature", feature.unit, feature.name))
+        return [names.index(signal) if isinstance(signal, str) else signal for signal in signals]
+
+    def _values(self, frame: pd.DataFrame) -> Floats:
+        """The rows as the model takes them: forces as magnitudes in newtons, and levels by index."""
+        columns = []
+        for item, (name, column) in zip(self.model_.inputs, frame.items(), strict=True):
+            if item.levels:
+                columns.append(_level_indices(column, item))
             else:
-                inputs.append(Input(name, "signal" if name in measured else "parameter"))
-        return tuple(inputs)
+                numbers = column.astype(float) * standard_unit(str(name), split_unit(str(name))[1])[1]
+                columns.append(numbers.abs() if item.feature else numbers)
+        return np.column_stack(columns)
 
 
-def _ranks(X: Any, labels: ArrayLike, name: str) -> Indices:
+def _ranks(frame: pd.DataFrame, labels: ArrayLike, name: str) -> Indices:
     ranks = pd.factorize(np.ravel(labels), sort=True)[0]
     for row in np.flatnonzero(ranks < 0):
-        raise InputError(f"{_row_name(X, row)}: its entry in {name} is missing")
+        raise InputError(f"row {frame.index[row]}: its entry {name} is missing")
     return ranks

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from roughcast.learn.problem import Floats, Indices, Mask
+from roughcast.learn.recipes import Repeats
+from roughcast.learn.trend import Trend
 from roughcast_codegen.model import Model
 
 
@@ -42,6 +44,11 @@ class HeldOut:
     low: Floats  # the 90 % interval, sized without the row's own fold
     high: Floats
     outlier: Mask
+
+    @property
+    def residuals(self) -> Floats:
+        """The logarithms of measured over predicted Ra."""
+        return np.log(self.measured / self.predicted)
 
     @property
     def score(self) -> Score:
@@ -80,6 +87,11 @@ class Fit:
     baselines: dict[str, HeldOut]  # "mean", "power law" and, if a sensor gives inputs, "parameters alone"
     forward: HeldOut | None  # later passes predicted from earlier ones, where the order is known
     forward_widened: bool  # whether that, not `held_out`, set an end of the model's interval
-    outliers: Indices  # rows that no model explains: left out of training, kept in `held_out`
+    outliers: (
+        Indices  # rows that no model explains: left out of training, kept in `held_out` and the interval
+    )
+    rough_trials: Indices  # rows near whose settings nothing is judged ok until they are run again
+    repeats: Repeats | None  # further passes at the trained recipes, where the table has repeats
+    trend: Trend | None
     curve: Curve | None  # None for `linear`
     quantisation: Quantisation

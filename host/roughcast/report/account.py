@@ -1,16 +1,23 @@
 """What training found, in sentences. The terminal and the report say the same."""
 
-from roughcast.learn.dataset.build import Dataset, by_reason, name_lines
+import math
+
+from roughcast.learn.dataset.bad_rows import name_lines
+from roughcast.learn.dataset.build import Dataset, by_reason
+from roughcast.learn.problem import Indices
 from roughcast.learn.results import Fit
+from roughcast.report.page import percent
 from roughcast_codegen.model import Input
 
-_MAX_OUTLIERS = 10
+_MAX_NAMED = 6  # passes in one sentence
 _CLEARLY_BETTER = 0.9  # of another model's error
-_KINDS = {"parameter": "Parameters", "category": "Categories", "feature": "Features", "signal": "Measured"}
-
-
-def percent(fraction: float) -> str:
-    return f"{100 * fraction:.1f} %"
+_PROMISING = 0.75  # of the mean's error: a model this good has failed only for want of passes
+_NARROW, _WIDE = 1.15, 1.5  # the interval's upper end, as a factor on the estimate
+_LOW_COVERAGE = 0.85
+HOW_TO_CHANGE = (
+    "`inputs=` chooses the columns, `signals=` or `normal=` marks a measured one, and `group=` and `order=` "
+    "set the folds and the run order"
+)
 
 
 def _described(item: Input, constant: bool, value: float) -> str:
@@ -21,58 +28,124 @@ def _described(item: Input, constant: bool, value: float) -> str:
     return f"{item.name} (as {item.feature})" if item.feature not in (None, item.name) else item.name
 
 
+def _heading(item: Input, dataset: Dataset) -> str:
+    if item.name in dataset.unmarked and item.name not in dataset.measured:
+        return "Scattered"
+    headings = {
+        "parameter": "Parameters",
+        "category": "Categories",
+        "feature": "Features",
+        "counter": "Counted",
+    }
+    return headings.get(item.kind, "Measured")
+
+
 def reading_of(dataset: Dataset) -> list[tuple[str, str]]:
-    """How the table was read, as headed lines."""
+    """How the table was read, as headed lines. Each of its columns appears once."""
     problem, repeats = dataset.problem, dataset.repeatability
     pooled = f", each the mean of its readings ({repeats.readings} in all)" if repeats else ""
-    lines = [
+    inputs: dict[str, list[str]] = {}
+    for item, values in zip(problem.inputs, problem.values.T, strict=True):
+        described = _described(item, values.min() == values.max(), values[0])
+        inputs.setdefault(_heading(item, dataset), []).append(described)
+    return [
         ("Passes", f"{len(problem)}{' (simulated)' * dataset.simulated}{pooled}"),
         ("Target", ", ".join(dataset.target)),
+        *((heading, ", ".join(names)) for heading, names in inputs.items()),
+        *(("Left out", f"{', '.join(names)}: {why}") for why, names in by_reason(dataset.left_out).items()),
+        *(("Left out", f"{name_lines(lines)}: {why}") for why, lines in by_reason(dataset.skipped).items()),
     ]
-    for kind, heading in _KINDS.items():
-        described = [
-            _described(item, values.min() == values.max(), values[0])
-            for item, values in zip(problem.inputs, problem.values.T, strict=True)
-            if item.kind == kind
-        ]
-        lines += [(heading, ", ".join(described))] if described else []
-    lines += [
-        ("Left out", f"{', '.join(names)}: {why}") for why, names in by_reason(dataset.left_out).items()
-    ]
-    lines += [
-        ("Left out", f"{name_lines(names)}: {why}") for why, names in by_reason(dataset.skipped).items()
-    ]
-    return lines
 
 
 def validation_of(dataset: Dataset) -> list[tuple[str, str]]:
-    return [("Held out in", dataset.grouping), ("Run order", dataset.ordering)]
+    """How the passes were held out, as headed lines."""
+    return [("Held out in", dataset.grouping.summary), ("Run order", dataset.ordering)]
+
+
+def judgement(fit: Fit) -> str:
+    """What the model is good for, in one plain sentence."""
+    model = fit.model
+    if not model.useful:
+        if fit.held_out.score.error < _PROMISING * fit.baselines["mean"].score.error:
+            return "There are too few passes to be sure that this model works."
+        return f"This model is no better than the mean {model.quantity}."
+    if model.interval[1] <= _NARROW:
+        return "This model can judge parts that are close to their limit."
+    if model.interval[1] <= _WIDE:
+        return "This model can judge parts that are well inside their limit."
+    return "This model is only a coarse guide."
+
+
+def held_out_error(fit: Fit) -> str:
+    error, mean = fit.held_out.score, fit.baselines["mean"].score
+    consequence = "" if fit.model.useful else " Its readings will never be judged ok; add more trials."
+    return (
+        f"On passes that it was not trained on, it is off by {percent(error.error)} "
+        f"({error.error_um:.3g} µm) on average, against {percent(mean.error)} for the mean "
+        f"{fit.model.quantity}.{consequence}"
+    )
 
 
 def verdict(fit: Fit) -> str:
-    error, mean = fit.held_out.score, fit.baselines["mean"].score
-    if not fit.model.useful:
-        chance = ", beyond what chance could give" if error.error < mean.error else ""
-        return (
-            f"This model is no better than the mean Ra{chance}: its held-out error is "
-            f"{percent(error.error)}, against {percent(mean.error)} for the mean. "
-            "Its readings will never be judged ok."
-        )
-    return (
-        f"On passes that it was not trained on, the model is off by {percent(error.error)} "
-        f"({error.error_um:.3g} µm) on average, against {percent(mean.error)} for the mean Ra."
-    )
+    """The judgement with its figures."""
+    return f"{judgement(fit)} {held_out_error(fit)}"
 
 
-def interval(fit: Fit) -> str:
+def interval_span(fit: Fit) -> str:
+    """Such as "-20 to +25 %"."""
     low, high = (100 * (ratio - 1) for ratio in fit.model.interval)
+    return f"{low:+.0f} to {high:+.0f} %"
+
+
+def _interval(fit: Fit) -> str:
+    sentences = (
+        f"The 90 % interval runs from {interval_span(fit)} of the estimate, "
+        f"so an ok needs an estimate under {100 / fit.model.interval[1]:.0f} % of the limit. "
+        f"In validation, {100 * fit.held_out.coverage:.0f} % of the passes fell inside"
+    )
+    if fit.held_out.coverage >= _LOW_COVERAGE:
+        return f"{sentences}."
     return (
-        f"The 90 % interval runs from {low:+.0f} % to {high:+.0f} % of the estimate. "
-        f"In validation, {100 * fit.held_out.coverage:.0f} % of the passes fell inside."
+        f"{sentences} an interval sized on the other folds. That is too few: the folds differ, so the "
+        "interval, though sized on all of them, may be too narrow. More trials would settle it."
     )
 
 
-def forward(fit: Fit) -> str:
+def _sensor(fit: Fit, dataset: Dataset) -> str:
+    if not dataset.measured:
+        return (
+            "No sensor is used: the estimate follows from the settings alone, so it cannot show wear, "
+            "chatter or a wrong set-up."
+        )
+    if "parameters alone" not in fit.baselines:
+        return ""
+    with_it, without = fit.held_out.score.error, fit.baselines["parameters alone"].score.error
+    effect = "helps" if with_it < _CLEARLY_BETTER * without else "does not clearly help here"
+    return f"The sensor {effect}: from the parameters alone the error is {percent(without)}."
+
+
+def _grouping(dataset: Dataset) -> str:
+    if not dataset.grouping.from_evidence:
+        return ""
+    return (
+        f"Passes share an error when grouped {dataset.grouping.description}, so those groups were held out "
+        "whole. Finer folds would have flattered the model."
+    )
+
+
+def _recipes(fit: Fit) -> str:
+    if not fit.repeats:
+        return ""
+    error = f"At a setting that was trained on, a further pass is off by {percent(fit.repeats.error)}"
+    if fit.repeats.separate_setups:
+        return f"{error}, and its interval is sized by repeats that were set up anew."
+    return (
+        f"{error}. The repeats may all come from one set-up, and another set-up may differ more, "
+        "which the interval allows for."
+    )
+
+
+def _forward(fit: Fit) -> str:
     if fit.forward is None:
         return ""
     widened = ", and the interval was widened to suit" if fit.forward_widened else ""
@@ -81,18 +154,21 @@ def forward(fit: Fit) -> str:
     )
 
 
-def sensor(fit: Fit) -> str:
-    if "parameters alone" not in fit.baselines:
+def _trend(fit: Fit, dataset: Dataset) -> str:
+    if not fit.trend:
         return ""
-    with_it, without = fit.held_out.score.error, fit.baselines["parameters alone"].score.error
-    if with_it < _CLEARLY_BETTER * without:
-        return f"The sensor helps: from the parameters alone the error is {percent(without)}."
+    change = math.expm1(fit.trend.change)
+    along = (
+        "down the rows of the table" if dataset.problem.order is None else "from the first pass to the last"
+    )
     return (
-        f"The sensor does not clearly help here: from the parameters alone the error is {percent(without)}."
+        f"There is a trend: {fit.model.quantity} {'rises' if change > 0 else 'falls'} by "
+        f"{100 * abs(change):.0f} % {along}, and no input explains it. The interval allows for that going on "
+        "for as many passes again, but no longer."
     )
 
 
-def repeatability(dataset: Dataset) -> str:
+def _repeatability(dataset: Dataset) -> str:
     if not (repeats := dataset.repeatability):
         return ""
     return (
@@ -102,24 +178,40 @@ def repeatability(dataset: Dataset) -> str:
     )
 
 
-def outliers(fit: Fit, dataset: Dataset) -> str:
+def _surprises(rows: Indices, fit: Fit, dataset: Dataset) -> str:
+    named = [
+        f"{dataset.names[row]} has {fit.model.quantity} {dataset.problem.ra[row]:.4g} µm where "
+        f"{fit.held_out.predicted[row]:.3g} is expected"
+        for row in rows[:_MAX_NAMED]
+    ]
+    return "; ".join(named) + (f"; and {len(rows) - len(named)} more" if len(rows) > len(named) else "")
+
+
+def _outliers(fit: Fit, dataset: Dataset) -> str:
     if not len(fit.outliers):
         return ""
-    named = [
-        f"{dataset.names[row]} has Ra {dataset.problem.ra[row]:.4g} µm where "
-        f"{fit.held_out.predicted[row]:.3g} is expected"
-        for row in fit.outliers[:_MAX_OUTLIERS]
-    ]
-    more = f"; and {len(fit.outliers) - len(named)} more" if len(fit.outliers) > len(named) else ""
     heading, them = ("Outlier", "it") if len(fit.outliers) == 1 else ("Outliers", "them")
     return (
-        f"{heading}: {'; '.join(named)}{more}. The network is not trained on {them}, but the held-out "
-        f"figures count {them}: "
+        f"{heading}: {_surprises(fit.outliers, fit, dataset)}. The network is not trained on {them}, but the "
+        f"interval and the held-out figures count {them}: "
         f"the error would otherwise be {percent(fit.held_out.score_without_outliers.error)}."
+    )
+
+
+def _rough_trials(fit: Fit, dataset: Dataset) -> str:
+    if not len(fit.rough_trials):
+        return ""
+    lines = name_lines(dataset.lines[row] for row in fit.rough_trials)
+    return (
+        f"Far rougher than the model: {lines}. At and near such a setting no reading is judged ok and "
+        "nothing is recommended. Run it again, add the result to the table, and train again."
     )
 
 
 def findings(fit: Fit, dataset: Dataset) -> list[str]:
     """All that follows the verdict."""
-    sentences = (interval(fit), forward(fit), sensor(fit), repeatability(dataset), outliers(fit, dataset))
+    sentences = (
+        _sensor(fit, dataset), _interval(fit), _grouping(dataset), _recipes(fit), _trend(fit, dataset),
+        _forward(fit), _repeatability(dataset), _outliers(fit, dataset), _rough_trials(fit, dataset),
+    )  # fmt: skip
     return [sentence for sentence in sentences if sentence]

@@ -29,14 +29,14 @@ def predicted_against_measured(axes: Axes, fit: Fit) -> None:
     axes.plot(ends, ends, color=GREY, linewidth=0.8)
     _dots(axes, held_out.measured, held_out.predicted, held_out)
     axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends)
-    axes.set(xlabel="measured Ra, µm", ylabel="predicted Ra, µm")
+    axes.set(xlabel=f"measured {fit.model.quantity}, µm", ylabel=f"predicted {fit.model.quantity}, µm")
     plain_ticks(axes.xaxis)
     plain_ticks(axes.yaxis)
     axes.legend(loc="upper left")
 
 
 @chart(4.4, 3.7)
-def misses_in_order(axes: Axes, fit: Fit, places: Floats, label: str) -> None:
+def residuals_in_order(axes: Axes, fit: Fit, places: Floats, label: str) -> None:
     held_out, (low, high) = fit.held_out, fit.model.interval
     axes.axhspan(max(low, 1e-3), high, color=PALE, linewidth=0)
     axes.axhline(1, color=GREY, linewidth=0.8)

@@ -11,7 +11,6 @@ from roughcast.report import account, fit_charts
 from roughcast.report.drawing import MAX_POINTS
 from roughcast.report.effect_charts import main_effects
 from roughcast.report.page import figure, render_page
-from roughcast_codegen.model import Model
 from roughcast_codegen.model_file import model_id
 
 _WORST = 6
@@ -19,7 +18,7 @@ _MAX_SETTINGS = 6
 _RIVALS = {
     "parameters alone": "The same, on the parameters alone",
     "power law": "A power law",
-    "mean": "The mean Ra",
+    "mean": "The mean",
 }
 
 
@@ -43,7 +42,7 @@ def _worst_passes(fit: Fit, dataset: Dataset) -> list[dict[str, Any]]:
             "predicted": held_out.predicted[row],
             "low": held_out.low[row],
             "high": held_out.high[row],
-            "miss": ratio[row] - 1,
+            "error": ratio[row] - 1,
             "outlier": held_out.outlier[row],
         }
         for row in np.argsort(-np.abs(np.log(ratio)), kind="stable")[:_WORST]
@@ -66,8 +65,9 @@ def _recordings(dataset: Dataset, places: Floats) -> dict[str, Any]:
     return recordings_section(dataset, places)
 
 
-def model_page(model: Model, fit: Fit, dataset: Dataset) -> str:
-    problem = dataset.problem
+def model_page(fit: Fit, dataset: Dataset) -> str:
+    """The report as HTML."""
+    model, problem = fit.model, dataset.problem
     places, along = (
         (np.array(dataset.lines, float), "line of the table")
         if problem.order is None
@@ -79,15 +79,17 @@ def model_page(model: Model, fit: Fit, dataset: Dataset) -> str:
         model_id=f"{model_id(model):08x}",
         fit=fit,
         dataset=dataset,
-        verdict=account.verdict(fit),
+        judgement=account.judgement(fit),
+        held_out_error=account.held_out_error(fit),
+        interval=account.interval_span(fit),
         findings=account.findings(fit, dataset),
         reading=account.reading_of(dataset) + account.validation_of(dataset),
         scores=_scores(fit),
         thinned=MAX_POINTS if len(problem) > MAX_POINTS else None,
         agreement=fit_charts.predicted_against_measured(fit),
-        misses=fit_charts.misses_in_order(fit, places, along),
+        residuals=fit_charts.residuals_in_order(fit, places, along),
         worst=_worst_passes(fit, dataset),
-        effects=main_effects(problem.take(~fit.held_out.outlier)),
+        effects=main_effects(problem, model.quantity, fit.outliers),
         curves=[fit_charts.training_error(fit.curve), fit_charts.training_rate(fit.curve)]
         if fit.curve
         else [],

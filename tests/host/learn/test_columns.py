@@ -7,6 +7,10 @@ import pandas as pd
 import pytest
 
 from roughcast.data.recordings import Roles
+from roughcast.data.tables import read_table
+from roughcast.learn.dataset.choices import Choices
+from roughcast.learn.dataset.columns import choose_columns
+from roughcast.learn.dataset.target import find_target
 from roughcast_codegen.errors import InputError
 from support import shared
 
@@ -23,7 +27,7 @@ def kinds(data):
         "Rz", "Rq (µm)", "R_t", "RSm", "Sa", "Rz mean", "Ra_pred", "Predicted Ra", "RaStd", "y_hat",
         "S/N ratio", "SNRA1", "Residual", "Error (%)", "Run", "Exp. No.", "Sr. No.", "#", "StdOrder",
         "RunOrder", "Tool_ID", "Part", "Batch", "Replicate", "Final diameter", "Unnamed: 0",
-        "S/N", "SD", "Std. Dev.", "CV (%)", "Range", "APE", "ANFIS", "1/Ra", "Ra²", "ln(Ra)", "RMS (µin)",
+        "S/N", "SD", "Std. Dev.", "CV (%)", "Range", "APE", "ANFIS", "1/Ra", "Ra²", "ln(Ra)",
         "Tool life (min)", "USL",
     ],
 )  # fmt: skip
@@ -40,7 +44,7 @@ def test_names_that_are_never_inputs(dataset, turning, noise, name):
         "number of passes", "passes", "Number of teeth", "run-out", "grit number", "spark-out time", "time",
         "nose radius", "rake", "Sz", "dressing depth", "calculated speed", "sample hardness",
         "coolant status", "ft", "fz", "Überdeckung", "砂轮粒度", "tool path", "final pass depth", "RA (deg)",
-        "SM", "range",
+        "SM", "range", "position", "section", "workpiece",
     ],
 )  # fmt: skip
 def test_settings_with_suspicious_names_stay(dataset, turning, name):
@@ -119,7 +123,7 @@ def test_a_ruling_continuous_setting_is_told_from_a_result(dataset, noise):
 def test_a_leak_can_be_asked_for_and_is_remarked_on(dataset, turning):
     data = dataset(turning.assign(Rz=turning.Ra * 5), inputs="feed,rz")
     assert list(kinds(data)) == ["feed", "Rz"]
-    assert "leak" in data.remarks[0]
+    assert any("leak" in remark for remark in data.remarks)
     with pytest.raises(InputError, match="cannot be an input"):
         dataset(turning, inputs="feed,Ra")
 
@@ -140,11 +144,13 @@ def test_a_cutting_force_is_no_centroid_and_an_average_ra_no_force(dataset, turn
 
 
 def test_roles_give_magnitudes_and_leave_out_what_the_board_cannot_measure(dataset, turning, noise):
-    table = turning.assign(Fy=-90 * noise(turning), power=noise(turning), AE=noise(turning))
+    table = turning.assign(
+        Fy=-90 * noise(turning), power=turning.speed * noise(turning, 0.2), AE=noise(turning)
+    )
     data = dataset(table, roles=Roles(normal="fy"), signals="AE")
     assert kinds(data) == dict.fromkeys(SETTINGS, "parameter") | {"Fy": "normal_mean", "AE": "signal"}
     assert data.problem.values[:, 3] == pytest.approx(-table.Fy)
-    assert "--signals" in data.left_out["power"]
+    assert "`signals=`" in data.left_out["power"]
 
 
 def test_categories_and_constants(dataset, turning):
@@ -196,8 +202,8 @@ def test_names_that_say_nothing_lose_no_real_input(dataset, noise):
 @pytest.mark.parametrize(
     ("name", "varied", "passes", "groups"),
     [
-        ("ita-exp1.csv", ["ap", "vc", "f"], 54, 27),
-        ("kassel.csv", ["HV_init", "v_c", "f", "a_p"], 81, 27),
+        ("ita-exp1.csv", ["Position", "Init_diameter", "ap", "vc", "f"], 54, 54),
+        ("kassel.csv", ["HV_init", "v_c", "f", "a_p"], 81, 81),
         ("plunge-grinding.xlsx", ["feed_rate", "wheel_speed", "work_speed"], 135, 36),
         ("aisi-12l14.csv", ["Vc", "f", "d", "Ï•", "VB", "P"], 204, 15),
     ],
@@ -211,7 +217,72 @@ def test_published_tables_need_no_options(dataset, name, varied, passes, groups)
 
 def test_ita_cleans_to_its_table_with_no_leak(dataset):
     data = dataset(shared("as-published/ita-exp1.csv"))
-    assert set(kinds(data)) == {"ap", "vc", "f", "Fx", "Fy", "Fz", "F", "TCond", "Machined_length"}
+    assert set(kinds(data)) == {
+        "ap",
+        "vc",
+        "f",
+        "Fx",
+        "Fy",
+        "Fz",
+        "F",
+        "TCond",
+        "Machined_length",
+        "Position",
+        "Init_diameter",
+    }
     assert sorted(data.problem.ra) == pytest.approx(
         sorted(pd.read_csv(shared("tables/ita-turning-1.csv")).Ra)
     )
+
+
+def test_a_factor_named_position_is_kept_and_merges_no_passes(dataset, turning):
+    data = dataset(pd.concat([turning.assign(position=1), turning.assign(position=2, Ra=turning.Ra * 1.3)]))
+    assert (list(kinds(data)), len(data.problem)) == ([*SETTINGS, "position"], 54)
+
+
+def test_a_constant_remark_and_a_removal_rate_are_left_out(dataset, turning, noise):
+    data = dataset(turning.assign(Ref="lab book 7", Mrr=turning.speed * turning.depth * noise(turning)))
+    assert (list(kinds(data)), list(data.left_out)) == (SETTINGS, ["Ref", "Mrr"])
+
+
+def test_a_coarsely_rounded_measurement_is_no_setting(dataset, turning):
+    data = dataset(turning.assign(PF=np.random.default_rng(0).normal(0.84, 0.012, 27).round(2)))
+    assert data.grouping.description == "by setting (speed, feed, depth)"
+    assert data.remarks[0].startswith("PF: the values scatter")
+
+
+def test_a_strong_factor_of_an_unbalanced_table_is_no_grade(dataset, noise):
+    table = pd.DataFrame({"feed": [1, 1, 1, 2, 2, 4, 2, 4, 4, 4] * 2, "speed": ([900] * 6 + [2000] * 4) * 2})
+    assert list(kinds(dataset(table.assign(Ra=table.feed**0.1 * 1e3 / table.speed * noise(table))))) == [
+        "feed",
+        "speed",
+    ]
+
+
+def test_the_factors_of_a_sheet_from_plan_are_never_second_guessed(dataset, turning, noise):
+    odd = {"batch": np.resize(["a", "b"], 27), "Rz before": 5 * turning.Ra * noise(turning), "fluid": "oil"}
+    sheet = pd.DataFrame({"run": range(1, 28), **turning[SETTINGS], **odd, "Ra_um": turning.Ra})
+    sheet = sheet.assign(
+        note="", order=sheet.run, since_dressing=sheet.run, recording=sheet.run.map("{}.npz".format)
+    )
+    columns = choose_columns(table := read_table(sheet), table.frame, find_target(table, None), Choices())
+    assert [item.name for item in columns.inputs] == columns.settings == [*SETTINGS, *odd]
+
+
+def test_the_only_column_named_like_ra_is_the_target(dataset, turning):
+    assert dataset(turning.rename(columns={"Ra": "ra_target"})).target == ["ra_target"]
+    assert dataset(turning.assign(ra_target=turning.feed)).target == ["Ra"]
+
+
+def test_a_models_estimates_are_never_the_target(dataset, turning):
+    log = turning[SETTINGS].assign(ra_um=turning.Ra, low_um=turning.Ra * 0.9, high_um=turning.Ra * 1.1)
+    with pytest.raises(InputError, match="holds no measured Ra"):
+        dataset(log)
+    with pytest.raises(InputError, match="'ra_um' holds a model's estimates"):
+        dataset(log, target="ra_um")
+
+
+def test_since_dressing_as_an_input_is_the_boards_counter(dataset, turning):
+    data = dataset(turning.assign(since_dressing=np.arange(27) % 7 + 1), inputs="feed,since_dressing")
+    assert kinds(data) == {"feed": "parameter", "since_dressing": "counter"}
+    assert data.chain.most_passes_since_dressing == 7

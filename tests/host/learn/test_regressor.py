@@ -1,3 +1,5 @@
+from copy import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,6 +60,13 @@ def test_an_array_takes_signals_by_position_and_feature_names_make_features(tabl
     assert array.inputs[3].kind == "signal" and named.features == {"normal_mean"}
 
 
+def test_update_follows_a_change(table, fitted):
+    frame, ra, _ = table
+    regressor = copy(fitted)
+    assert regressor.update(frame[:12], 1.4 * ra[:12]) is regressor
+    assert np.median(regressor.predict(frame[12:]) / ra[12:]) == pytest.approx(1.4, rel=0.08)
+
+
 def test_faults_are_named(table, fitted):
     frame, ra, _ = table
     for call, cause in [
@@ -69,7 +78,7 @@ def test_faults_are_named(table, fitted):
         (lambda: RaRegressor().fit(frame, np.where(frame.index == 120, 0, ra)), "row 120: Ra must be"),
         (lambda: RaRegressor().fit(frame[:5], ra[:5]), "at least 8 rows"),
         (lambda: RaRegressor(signals=["Fz"]).fit(frame, ra), "'Fz' is not a column"),
-        (lambda: fitted.predict(frame.assign(material="wood")), "row 100, column 'material': 'wood'"),
+        (lambda: fitted.predict(frame.assign(material="wood")), "row 100, column 'material': .* not 'wood'"),
     ]:
         with pytest.raises(InputError, match=cause):
             call()

@@ -45,7 +45,7 @@ def test_a_typed_mean_is_not_another_reading(dataset, turning, noise, stem, mean
     [
         {"run": np.repeat(np.arange(27), 3)},
         {"reading": np.resize([1, 2, 3], 81), "No": np.arange(81)},
-        {"Fz": np.repeat(np.random.default_rng(0).uniform(90, 110, 27), 3)},
+        {"Fz": np.repeat(np.resize([50, 100, 150], 27) * np.random.default_rng(0).uniform(0.8, 1.2, 27), 3)},
     ],
 )
 def test_readings_in_rows_are_pooled(dataset, turning, noise, evidence):
@@ -61,12 +61,6 @@ def test_replicates_stay_apart_but_share_a_fold_whatever_their_forces(dataset, t
     for data in (dataset(table), dataset(logged), dataset(logged, inputs="Fz")):
         assert data.problem.groups.tolist() == np.repeat(range(27), 3).tolist()
         assert data.repeatability is None
-
-
-def test_passes_on_one_part_share_a_fold(dataset, turning):
-    data = dataset(turning.assign(part=[f"P{row % 9}" for row in range(27)]))
-    assert data.problem.groups.tolist() == [row % 9 for row in range(27)]
-    assert "by part" in data.grouping
 
 
 def test_a_group_column_is_followed(dataset, turning):
@@ -145,16 +139,55 @@ def test_tables_that_cannot_train(dataset, turning, noise):
         (turning.head(5), "too few rows: 5 usable passes, and at least 8"),
         (turning.assign(Ra=turning.Ra.head(3)), "3 usable passes.*lines 5, 6.*no Ra"),
         (turning.assign(Ra=""), "0 usable passes"),
-        (turning.rename(columns={"Ra": "y"}), "no column of Ra.*--target"),
+        (turning.rename(columns={"Ra": "y"}), "no column of Ra.*`target=`"),
         (turning.assign(Ra_x=1, Ra_y=2).drop(columns="Ra"), "could be any of 'Ra_x', 'Ra_y'"),
         (turning[["Ra"]].assign(Rz=turning.Ra * 5), "no column to predict Ra from"),
-        (wide, "43 inputs.*--inputs"),
+        (wide, "43 inputs.*`inputs=`"),
     ):
         with pytest.raises(InputError, match=message):
             dataset(table)
 
 
-@pytest.mark.parametrize("name", ["k", "Wiederholung", "Measuring point"])
-def test_a_count_of_repeats_does_not_split_a_setting(dataset, turning, noise, name):
-    repeats = [turning.assign(Ra=turning.Ra * noise(turning), **{name: n}) for n in (1, 2, 3)]
-    assert len(set(dataset(pd.concat(repeats)).problem.groups)) == 27
+def test_bad_rows_are_counted_and_one_option_leaves_them_out(dataset, turning):
+    table = turning.astype(str)
+    table.loc[[3, 8], "speed"], table.loc[20, "feed"] = "", "0.2x"
+    with pytest.raises(
+        InputError, match=r"line 5, column 'speed'.* 3 bad rows \(lines 5, 10, 22\); `skip_bad_rows"
+    ):
+        dataset(table)
+    table.loc[12, "Ra"] = "0"
+    data = dataset(table, skip_bad_rows=True)
+    assert list(data.skipped) == [5, 10, 14, 22]
+    assert data.problem.ra.tolist() == turning.Ra.drop([3, 8, 12, 20]).tolist()
+
+
+def test_a_mistyped_level_is_named_but_a_rare_one_is_kept(dataset, turning):
+    def with_level(level, **choices):
+        return (
+            dataset(turning.assign(alloy=["C45", "brass"] * 13 + [level]), **choices)
+            .problem.inputs[-1]
+            .levels
+        )
+
+    with pytest.raises(InputError, match="line 28, column 'alloy': 'bras' looks like a mistyped 'brass'"):
+        with_level("bras")
+    assert "C55" in with_level("C55")
+    assert "titanium" in with_level("titanium")
+    assert "bras" in with_level("bras", inputs="feed,alloy")
+
+
+@pytest.mark.parametrize("name", ["run", "order", "Spalte"])
+def test_a_design_in_textbook_order_is_not_taken_for_time(dataset, noise, name):
+    pairs = [(a, b) for b in (-1, 1) for a in (-1, 1)]
+    box_behnken = [np.insert(pair, centred, 0) for centred in (2, 1, 0) for pair in pairs] + [(0, 0, 0)] * 3
+    table = pd.DataFrame(10 + 3 * np.array(box_behnken), columns=list("abc"))
+    table = table.assign(Ra=table.a * noise(table) / 10)
+    assert dataset(table.assign(**{name: range(1, 16)})).problem.order is None
+    shuffled = np.random.default_rng(0).permutation(15)
+    assert dataset(table.assign(**{name: shuffled + 1})).problem.order.tolist() == shuffled.tolist()
+
+
+def test_a_duration_is_no_order_unless_it_is_said_to_be(dataset, turning, noise):
+    table = turning.assign(time_sec=600 / turning.speed / turning.feed * noise(turning))
+    assert dataset(table).problem.order is None
+    assert dataset(table, order="time_sec").problem.order.tolist() == (table.time_sec.rank() - 1).tolist()

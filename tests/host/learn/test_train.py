@@ -1,14 +1,20 @@
 """`train` as a user meets it, and its report."""
 
+import errno
+import os
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from roughcast import load_model
-from roughcast.learn.dataset.queries import values_for
+from roughcast import RaRegressor, load_model
+from roughcast.api.predict import predict
+from roughcast.api.train import train
+from roughcast.core.network import IntegerNetwork
+from roughcast.report import account
 from roughcast_codegen.errors import InputError
 from support import shared
 
@@ -113,7 +119,7 @@ def test_users_text_stays_text(cli, save, turning, tmp_path):
 
 
 def test_an_unmarked_force_is_a_parameter_and_a_marked_one_a_signal(cli, save, turning, noise, tmp_path):
-    table = save(turning.assign(Fx=100 * noise(turning), Fy=100 * noise(turning)))
+    table = save(turning.assign(Fx=100 * turning.depth * noise(turning, 0.2), Fy=100 * noise(turning)))
     outcome = cli(
         "train", table, "-o", tmp_path / "m.json", "--signals", "Fy", "--trainer", "linear", "--json"
     )
@@ -130,12 +136,77 @@ def test_a_table_is_read_for_prediction_as_it_was_for_training(cli, save, turnin
     model = load_model(tmp_path / "m.json")
 
     later = pd.DataFrame({"normal_mean (kN)": [-0.05], "STEEL": ["x5"], "Feed": [0.2], "depth": [""]})
-    queries = values_for(model, save(later), {"Speed": "120", "depth": "1"})
-    assert queries.values.tolist() == [[120, 0.2, 1, 1, 50]]
+    settings, expected = {"Speed": 120, "depth": 1}, IntegerNetwork(model).predict([[120, 0.2, 1, 1, 50]])
+    assert predict(model, save(later), settings=settings).ra_um.tolist() == expected.ra.tolist()
     for changed, message in (
         (later.drop(columns="Feed"), "no column 'feed"),
         (later.rename(columns={"Feed": "feed (in/rev)"}), "trained on mm/rev"),
         (later.assign(STEEL="brass"), "line 2, column 'STEEL'.*not 'brass'"),
     ):
         with pytest.raises(InputError, match=message):
-            values_for(model, save(changed), {"Speed": "120", "depth": "1"})
+            predict(model, save(changed), settings=settings)
+
+
+def test_the_command_the_function_and_the_regressor_give_one_model(cli, save, turning, noise, tmp_path):
+    rows = turning.loc[turning.index.repeat(2)].reset_index(drop=True)
+    table = rows.assign(
+        speed=rows.speed * noise(rows, 0.002),
+        alloy=np.resize(["C45", "C45", "x5", "X5"], 54),
+        **{"normal_mean (kN)": -0.1 * rows.depth * noise(rows, 0.2), "power": rows.speed * noise(rows, 0.2)},
+        Ra=rows.Ra * noise(rows),
+    )
+    options = ("--signals", "power", "--iterations", 5, "--seed", 2, "--json")
+    [printed] = cli("train", save(table), "-o", tmp_path / "m.json", *options).rows
+    trained = train(table, signals=["power"], iterations=5, seed=2)
+    X = table.drop(columns="Ra")
+    regressor = RaRegressor(signals=["power"], iterations=5, random_state=2).fit(X, table.Ra)
+
+    assert load_model(tmp_path / "m.json") == trained.model == regressor.model_
+    assert printed | {"model": None, "report": None} == trained.summary()
+    assert printed["groups"] == 27 and regressor.held_out_error_ == trained.held_out_error
+    assert (
+        regressor.predict(X).tolist()
+        == IntegerNetwork(trained.model).predict(trained.dataset.problem.values).ra.tolist()
+    )
+    assert trained._repr_html_().startswith("<iframe")
+
+
+def test_the_target_keeps_its_name(cli, save, turning, tmp_path):
+    table = save(turning.assign(Rz=turning.Ra * 5))
+    outcome = cli(
+        "train", table, "-o", tmp_path / "m.json", "--target", "Rz", "--trainer", "linear", "--json"
+    )
+    assert outcome.rows[0]["quantity"] == load_model(tmp_path / "m.json").quantity == "Rz"
+    first_part = Page(tmp_path / "m.html").text.split("How the table was read")[0]
+    assert "mean Rz" in first_part and not re.search(r"\bRa\b", first_part)
+
+
+def test_the_first_screen_says_when_passes_are_too_few_and_no_sensor_is_used(turning):
+    trained = train(turning, trainer="linear")
+    assert "No sensor is used" in trained.html.split("<h2>")[0]
+    unsure = replace(trained.fit, model=replace(trained.model, useful=False))
+    assert "too few passes to be sure" in account.judgement(unsure)
+
+
+def test_a_low_coverage_gets_a_comment(turning):
+    trained = train(turning, trainer="linear")
+    held_out = trained.fit.held_out
+    for high, commented in ((held_out.measured, False), (held_out.predicted, True)):
+        fit = replace(trained.fit, held_out=replace(held_out, low=0 * high, high=high))
+        assert ("That is too few" in " ".join(account.findings(fit, trained.dataset))) == commented
+
+
+def test_a_failed_write_names_its_file_and_leaves_the_old_pair(cli, save, turning, tmp_path, monkeypatch):
+    table, model, report = save(turning), tmp_path / "m.json", tmp_path / "m.html"
+    model.write_text("old model")
+    report.write_text("old report")
+    flushes = iter([None])  # the disk is full after one file
+
+    def fsync(descriptor):
+        if next(flushes, "full"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    outcome = cli("train", table, "-o", model, "--trainer", "linear")
+    assert outcome.status and "m.html" in outcome.err
+    assert (model.read_text(), report.read_text()) == ("old model", "old report")

@@ -5,39 +5,48 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from roughcast.data.names import listing
 from roughcast.data.recordings import Progress
 from roughcast.data.tables import Table
 from roughcast.learn.dataset import grouping, timeline
+from roughcast.learn.dataset.bad_rows import (
+    MAX_NAMED,
+    BadRowsError,
+    bad_input,
+    blank_cells,
+    mistyped_levels,
+    name_lines,
+)
 from roughcast.learn.dataset.campaign import Campaign, Picture, read_campaign, with_recorded_strokes
 from roughcast.learn.dataset.choices import Choices
 from roughcast.learn.dataset.columns import Columns, choose_columns
-from roughcast.learn.dataset.names import Role, words
+from roughcast.learn.dataset.names import RESULTS, Role, role_of
 from roughcast.learn.dataset.recorded import recording_paths
 from roughcast.learn.dataset.target import Repeatability, Target, find_target, repeatability
-from roughcast.learn.dataset.values import is_marked, levels_of, values_of
-from roughcast.learn.problem import MIN_ROWS, Problem
+from roughcast.learn.dataset.values import is_marked, levels_of, only_lines, values_of
+from roughcast.learn.groupings import Grouping
+from roughcast.learn.problem import MIN_GROUPS, MIN_ROWS, Problem
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain, Input
 from roughcast_codegen.tables.limits import MAX_INPUTS
-
-_MAX_NAMED = 12
 
 
 @dataclass(frozen=True)
 class Dataset:
     path: Path
-    problem: Problem
+    problem: Problem  # its groups are those of `grouping`
     lines: list[int]  # the first line of each of the problem's rows
     names: list[str]  # such as "line 43 (run 42)"
     target: list[str]
-    unmarked: list[str]  # parameters that look measured: they are signals in `problem`
+    quantity: str  # such as "Ra" or "Rz"
+    unmarked: list[str]  # parameters that are no settings: they are signals in `problem`
+    measured: list[str]  # the inputs that seem to come from a sensor
     left_out: dict[str, str]  # column -> why
     skipped: dict[int, str]  # line -> why
-    grouping: str
+    grouping: Grouping
+    other_groupings: list[Grouping]  # for the residuals to choose from
     ordering: str
     repeatability: Repeatability | None
     chain: Chain
@@ -47,32 +56,43 @@ class Dataset:
 
 
 def by_reason(reasons: dict[int, str] | dict[str, str]) -> dict[str, list[str]]:
+    """The lines or columns that share each reason."""
     gathered: dict[str, list[str]] = {}
     for item, reason in reasons.items():
         gathered.setdefault(reason, []).append(str(item))
     return gathered
 
 
-def name_lines(lines: list[str]) -> str:
-    more = f" and {len(lines) - _MAX_NAMED} more" if len(lines) > _MAX_NAMED else ""
-    return f"line{'s' * (len(lines) > 1)} {', '.join(lines[:_MAX_NAMED])}{more}"
-
-
 def build_dataset(table: Table, choices: Choices, progress: Progress | None = None) -> Dataset:
     """`progress` follows the reading of recordings."""
     if not table.find("recording") and (choices.rate is not None or choices.scale is not None):
         raise InputError(
-            f"--rate and --scale describe recordings, but {table.path} has no `recording` column; "
-            "the step of training is --learning-rate"
+            f"`rate=` and `scale=` describe recordings, but {table.path} has no `recording` column; "
+            "the step of training is `learning_rate=`"
         )
+    usable, bad = table, dict[int, str]()
+    while True:
+        try:
+            return _build(usable, choices, table.frame.loc[sorted(bad)], bad, progress)
+        except BadRowsError as error:
+            if not choices.skip_bad_rows:
+                raise
+            bad |= error.faults
+            usable = only_lines(table, table.frame.index.drop(list(bad)))
+
+
+def _build(
+    table: Table, choices: Choices, bad_rows: pd.DataFrame, faults: dict[int, str], progress: Progress | None
+) -> Dataset:
     target = find_target(table, choices.target)
     rows = table.frame[target.ra.notna()]
-    skipped = dict.fromkeys(table.frame.index[target.ra.isna()], "no Ra")
+    skipped = faults | dict.fromkeys(table.frame.index[target.ra.isna()], f"no {target.quantity}")
     _check_count(table, len(rows), skipped)
     columns = choose_columns(table, rows, target, choices)
+    group = table.column(choices.group) if choices.group else grouping.stated_group(rows, columns)
+    _check_cells(table, rows.index, columns, group, choices)
     inputs = [levels_of(table, item, rows.index) for item in columns.inputs]
     values = pd.DataFrame({item.name: values_of(table, item, item.name, rows.index) for item in inputs})
-    group = grouping.group_column(table, rows, columns, choices.group)
     labels = pd.Series(grouping.pass_labels(rows, columns, group), rows.index)
     passes = rows[~labels.duplicated()]
     _check_count(table, len(passes), skipped)
@@ -91,29 +111,62 @@ def build_dataset(table: Table, choices: Choices, progress: Progress | None = No
             values[item.name] = [campaign.passes[line].features[item.name] for line in passes.index]
     _check_width(table, inputs, columns)
 
-    order, ordering = timeline.run_order(passes, columns)
-    cycles, most_since = timeline.dressing(passes, table.frame.loc[list(skipped)], columns)
-    groups, how = grouping.groups_of(passes, columns, group, order, cycles)
-    unmarked = [item.name for item in inputs if item.kind == "parameter" and item.name in columns.measured]
-    inputs = [replace(item, kind="signal") if item.name in unmarked else item for item in inputs]
     ra = target.ra[rows.index].groupby(labels).transform("mean")[passes.index]
+    order = timeline.run_order(passes, columns, ra, choices.order and table.column(choices.order))
+    unused = pd.concat([bad_rows, table.frame.drop(rows.index), rows.loc[list(campaign.flagged)]])
+    cycles, most_since = timeline.dressing(passes, unused, columns, order.sequence)
+    if group:
+        default, others = _stated_grouping(table, passes, group), list[Grouping]()
+    else:
+        default, others = grouping.groupings_of(
+            passes, ra, columns, order.sequence if order.shuffled else None, cycles
+        )
+    no_settings = [*columns.measured, *(columns.scattered if columns.designed else ())]
+    unmarked = [item.name for item in inputs if item.kind == "parameter" and item.name in no_settings]
+    inputs = [replace(item, kind="signal") if item.name in unmarked else item for item in inputs]
     return Dataset(
         path=table.path,
-        problem=Problem(tuple(inputs), values.to_numpy(float), ra.to_numpy(), groups, order),
+        problem=Problem(
+            tuple(inputs), values.to_numpy(float), ra.to_numpy(), default.labels, order.places, order.shuffled
+        ),
         lines=list(passes.index),
         names=_names(table, passes, columns),
         target=target.columns,
+        quantity=target.quantity,
         unmarked=unmarked,
-        left_out=columns.left_out,
-        skipped=skipped,
-        grouping=f"{len(np.unique(groups))} groups, {how}",
-        ordering=ordering,
+        measured=[item.name for item in inputs if item.feature or item.name in columns.measured],
+        left_out=columns.left_out | ({group: "groups the rows"} if group in columns.left_out else {}),
+        skipped=dict(sorted(skipped.items())),
+        grouping=default,
+        other_groupings=others,
+        ordering=order.description,
         repeatability=repeatability(target, labels),
         chain=replace(campaign.describe(choices.chain), most_passes_since_dressing=most_since),
         simulated=choices.simulated or _is_simulated(table, campaign),
         pictures={row: campaign.pictures[n] for row, n in enumerate(passes.index) if n in campaign.pictures},
-        remarks=_remarks(table, columns, target, unmarked, choices) + campaign.remarks[:_MAX_NAMED],
+        remarks=_remarks(table, columns, target, unmarked, choices) + campaign.remarks[:MAX_NAMED],
     )
+
+
+def _check_cells(
+    table: Table, lines: pd.Index, columns: Columns, group: str | None, choices: Choices
+) -> None:
+    bad = [cell for item in columns.inputs for cell in bad_input(table, item, lines)]
+    if group:
+        bad += blank_cells(table, group, lines, "group")
+    if choices.inputs is None:
+        guessed = (
+            item for item in columns.inputs if item.kind == "category" and item.name not in columns.planned
+        )
+        bad += [cell for item in guessed if not item.levels for cell in mistyped_levels(table, item, lines)]
+    if bad:
+        raise BadRowsError(table, bad)
+
+
+def _stated_grouping(table: Table, passes: pd.DataFrame, column: str) -> Grouping:
+    if (groups := passes[column].nunique()) < MIN_GROUPS:
+        raise InputError(f"{table.path}: {column!r} has {groups} groups, and validation needs {MIN_GROUPS}")
+    return Grouping(pd.factorize(passes[column])[0], f"by the column {column}")
 
 
 def _check_count(table: Table, count: int, skipped: dict[int, str]) -> None:
@@ -127,17 +180,17 @@ def _check_count(table: Table, count: int, skipped: dict[int, str]) -> None:
 
 def _check_width(table: Table, inputs: list[Input], columns: Columns) -> None:
     if not inputs:
-        others = f"; {listing(columns.left_out)} would need naming in --inputs" if columns.left_out else ""
+        others = f"; {listing(columns.left_out)} would need naming in `inputs=`" if columns.left_out else ""
         raise InputError(f"{table.path} has no column to predict Ra from{others}")
     if (width := sum(item.width for item in inputs)) > MAX_INPUTS:
         raise InputError(
             f"{table.path} has {width} inputs, counting each level of a category, "
-            f"and a model takes {MAX_INPUTS}; choose among them with --inputs"
+            f"and a model takes {MAX_INPUTS}; choose among them with `inputs=`"
         )
 
 
 def _names(table: Table, passes: pd.DataFrame, columns: Columns) -> list[str]:
-    candidates = columns.having(Role.RUN) + columns.having(Role.PART)
+    candidates = columns.having(Role.PASS)
     column = max(candidates, key=lambda column: passes[column].nunique(), default=None)
     cells = table.text[column][passes.index] if column else pd.Series("", passes.index)
     return [f"line {line} ({column} {cell})" if cell else f"line {line}" for line, cell in cells.items()]
@@ -153,16 +206,21 @@ def _remarks(
     table: Table, columns: Columns, target: Target, unmarked: list[str], choices: Choices
 ) -> list[str]:
     remarks = []
-    if unmarked and not choices.settings_only:
+    if scattered := [name for name in unmarked if name in columns.scattered]:
         remarks.append(
-            f"{', '.join(unmarked)}: these look measured, but a board would have to be told them. "
-            "Name mean forces with --normal, --tangential and --axial, and others in --signals."
+            f"{', '.join(scattered)}: the values scatter from pass to pass, so this is no setting and "
+            "splits no fold. A board would have to be told it for each pass; `inputs=` can leave it out."
+        )
+    if (measured := [name for name in unmarked if name in columns.measured]) and not choices.settings_only:
+        remarks.append(
+            f"{', '.join(measured)}: these look measured, but a board would have to be told them. "
+            "Name mean forces with `normal=`, `tangential=` and `axial=`, and others in `signals=`."
         )
     for item in columns.inputs:
-        if (role := columns.roles.get(item.name)) in (Role.ROUGHNESS, Role.PREDICTION, Role.RESULT):
+        if item.name not in columns.settings and (role := role_of(item.name)) and role in RESULTS:
             remarks.append(f"{item.name} is an input as asked, but looks like {role.value}: it may leak Ra.")
     if table.find("recording") and choices.inputs and not columns.features_asked:
-        remarks.append("The recordings are not used, since --inputs names no feature.")
-    if any(words(column) != "ra" and table.units[column] not in ("", "um") for column in target.columns):
-        remarks.append(f"{target.columns[0]} is taken as it stands, and shown as if it were Ra in um.")
+        remarks.append("The recordings are not used, since `inputs=` names no feature.")
+    if any(table.units[column] not in ("", "um") for column in target.columns):
+        remarks.append(f"{target.columns[0]} is taken as it stands, and shown as if it were in um.")
     return remarks

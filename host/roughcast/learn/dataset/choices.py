@@ -1,7 +1,9 @@
 """What a user may say about a table. Whatever is left unsaid is worked out from the table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+import pandas as pd
 
 from roughcast.data.recordings import Roles
 from roughcast_codegen.model import Chain
@@ -21,5 +23,15 @@ class Choices:
     rate: float | None = None  # of recordings that do not state it
     scale: str | None = None  # of recordings in volts
     chain: Chain = field(default_factory=Chain)
+    cutoff_given: bool = False  # or else the cutoff may be lowered to suit slow recordings
+    order: str | None = None  # the column that gives the run order
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of columns declared as categories
+    skip_bad_rows: bool = False
     simulated: bool = False
     settings_only: bool = False  # leave out what is measured, unless `inputs` names it
+
+
+def declared_levels(frame: pd.DataFrame) -> dict[str, list[str]]:
+    """The levels of each `category` column, those that no row has included."""
+    categories = frame.select_dtypes("category").items()
+    return {str(name): list(map(str, cells.cat.categories)) for name, cells in categories}

@@ -3,33 +3,50 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 import pandas as pd
 
-from roughcast.data.names import listing
+from roughcast.data.names import listing, stem
 from roughcast.data.tables import Table
-from roughcast.learn.dataset.choices import Choices
-from roughcast.learn.dataset.names import Role, feature_named
+from roughcast.data.units import split_unit
+from roughcast.learn.dataset.choices import Choices, Names
+from roughcast.learn.dataset.names import Role, feature_named, ra_kind, role_of
 from roughcast.learn.dataset.survey import Survey
 from roughcast.learn.dataset.target import Target, spellings_in
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Input
-from roughcast_codegen.tables.features import AXES
+from roughcast_codegen.tables.features import AXES, Feature
+
+_SHEET_COLUMNS = ("run", "order", "since_dressing", "recording")  # `plan` writes these
+_MAX_FEED = 2.0  # mm for each turn or tooth; an "fn" with larger values is a force
 
 
 @dataclass(frozen=True)
 class Columns:
-    """`roles`, `settings` and `measured` describe the table, whichever of its columns are inputs."""
+    """All but `inputs` describe the table, whichever of its columns are inputs."""
 
     inputs: list[Input]
     roles: dict[str, Role]
-    settings: list[str]
-    measured: list[str]
+    settings: list[str]  # stepped numbers, and categories
+    measured: list[str]  # by a sensor, as the user says or as their dependence on the settings shows
+    scattered: list[str]  # neither, such as the hardness of each part
+    designed: bool  # whether the settings alone make an experiment
+    planned: list[str]  # the factors, if the table is a sheet from `plan`
     left_out: dict[str, str]
     features_asked: list[str] | None  # of the recordings; None leaves the choice open
 
-    def having(self, role: Role) -> list[str]:
-        return [column for column, found in self.roles.items() if found is role]
+    def having(self, *roles: Role) -> list[str]:
+        return [column for column, found in self.roles.items() if found in roles]
+
+
+def planned_factors(table: Table) -> list[str]:
+    """The factors of a sheet from `plan`, which stand between `run` and Ra. Empty for any other table."""
+    columns = list(table.frame.columns)
+    if not {*_SHEET_COLUMNS} <= {*columns} or not any(map(ra_kind, columns)):
+        return []
+    between = takewhile(lambda column: not ra_kind(column), columns[columns.index("run") + 1 :])
+    return [column for column in between if column not in _SHEET_COLUMNS]
 
 
 def choose_columns(table: Table, rows: pd.DataFrame, target: Target, choices: Choices) -> Columns:
@@ -37,35 +54,70 @@ def choose_columns(table: Table, rows: pd.DataFrame, target: Target, choices: Ch
     recorded = table.find("recording") is not None
     marked = _marked(table, choices, recorded)
     asked, features_asked = _asked(table, choices.inputs, recorded)
-    for column in sorted({*marked, *(asked or ())} & {*target.columns}):
-        raise InputError(f"{table.path}: {column!r} is the Ra to be predicted, and cannot be an input")
-    group = table.column(choices.group) if choices.group else None
-    survey = Survey(table, rows.drop(columns=target.columns), target.ra[rows.index], marked, group)
-    sensed = _with_features(survey, marked, survey.open() if asked is None else asked)
+    named = {*marked, *(asked or ())}
+    for column in sorted(named & {*target.columns}):
+        raise InputError(
+            f"{table.path}: {column!r} is the {target.quantity} to be predicted, and cannot be an input"
+        )
+    planned = [column for column in planned_factors(table) if column not in (*marked, *target.columns)]
+    survey = Survey(table, rows.drop(columns=target.columns), target.ra[rows.index], named, planned)
+    _set_aside_group_and_order(survey, choices, named)
+    candidates = [
+        column for column in (survey.remaining() if asked is None else asked) if column not in planned
+    ]
+    sensed = _with_features(survey, marked, candidates)
+    counters = [column for column in asked or () if role_of(column) is Role.SINCE_DRESSING]
+    sensed |= {column: Input(column, "counter") for column in counters}
+    survey.roles |= dict.fromkeys(counters, Role.SINCE_DRESSING)
+    settings, scattered = (
+        [column for column in found if column not in sensed and column not in survey.left_out]
+        for found in (survey.settings, survey.scattered)
+    )
+    measured = [column for column in rows.columns if column in survey.measured or column in sensed]
+    designed = survey.is_designed()
+
     if asked is not None:
-        survey.leave_out([column for column in survey.open() if column not in asked], "not among --inputs")
-    elif choices.settings_only and any(survey.distinct[survey.settings] > 1):
-        survey.leave_out(survey.measured, "measured rather than set; name it in --inputs to use it")
+        survey.leave_out(
+            [column for column in survey.remaining() if column not in asked], "not among `inputs=`"
+        )
+    elif choices.settings_only and any(rows[column].nunique() > 1 for column in settings):
+        survey.leave_out(measured, "measured rather than set")
         sensed, features_asked = {}, []
     elif recorded or any(item.feature for item in sensed.values()):
         # A model that reads the board's sensor should not also wait to be told what another one measures.
-        others = [column for column in survey.open() if survey.is_known_measurement(column)]
-        survey.leave_out(others, "measured, but not by the board; name it in --signals to use it")
+        survey.leave_out(survey.measured, "measured, but not by the board; name it in `signals=` to use it")
     kept = [column for column in survey.rows.columns if column in sensed or column not in survey.left_out]
     chosen = dict.fromkeys([*(asked or ()), *kept])
-    inputs = [sensed.get(column) or _setting(survey, column) for column in chosen]
-    left_out = {column: survey.left_out[column] for column in survey.rows.columns if column not in chosen}
-    return Columns(inputs, survey.roles, survey.settings, survey.measured, left_out, features_asked)
+    return Columns(
+        inputs=[sensed.get(column) or _settable(survey, column, choices) for column in chosen],
+        roles=survey.roles,
+        settings=settings,
+        measured=[column for column in measured if column not in counters],
+        scattered=scattered,
+        designed=designed,
+        planned=planned,
+        left_out={column: survey.left_out[column] for column in survey.rows.columns if column not in chosen},
+        features_asked=features_asked,
+    )
 
 
-def _setting(survey: Survey, column: str) -> Input:
-    if survey.is_category(column):
-        return Input(column, "category")
+def _set_aside_group_and_order(survey: Survey, choices: Choices, named: set[str]) -> None:
+    """Neither is an input, unless it is asked for, or the group is one of the numeric settings."""
+    if choices.order and (order := survey.table.column(choices.order)) not in named:
+        survey.leave_out([order], Role.ORDER.value, Role.ORDER)
+    group = survey.table.column(choices.group) if choices.group else None
+    if group in survey.remaining() and group not in named and not survey.is_stepped_quantity(group):
+        survey.leave_out([group], "groups the rows")
+
+
+def _settable(survey: Survey, column: str, choices: Choices) -> Input:
+    if column in choices.levels or survey.is_category(column):
+        return Input(column, "category", levels=tuple(choices.levels.get(column, ())))
     return Input(column, "parameter", survey.table.units[column])
 
 
 def _marked(table: Table, choices: Choices, recorded: bool) -> dict[str, Input]:
-    """The columns of --signals and of the force roles. Beside recordings, the roles name channels."""
+    """The columns named as signals or as forces. Beside recordings, the forces' names are of channels."""
     signals = map(table.column, spellings_in(table, choices.signals))
     marked = {column: Input(column, "signal", table.units[column]) for column in signals}
     for axis in () if recorded else AXES:
@@ -83,8 +135,8 @@ def _marked(table: Table, choices: Choices, recorded: bool) -> dict[str, Input]:
     return marked
 
 
-def _asked(table: Table, listed: str | None, recorded: bool) -> tuple[list[str] | None, list[str] | None]:
-    """The columns in --inputs, and the features that it wants from the recordings."""
+def _asked(table: Table, listed: Names, recorded: bool) -> tuple[list[str] | None, list[str] | None]:
+    """The columns among the listed inputs, and the features that are wanted from the recordings."""
     if listed is None:
         return None, None
     columns, features = [], []
@@ -96,11 +148,27 @@ def _asked(table: Table, listed: str | None, recorded: bool) -> tuple[list[str] 
     return columns, features
 
 
+def _feature_in(survey: Survey, column: str) -> Feature | None:
+    """The grinding paper's short names have other uses: Fc is a cutting force, and fn a feed."""
+    feature, unit = feature_named(column), survey.table.units[column].casefold()
+    if not feature or not survey.is_numeric(column) or unit not in ("", feature.unit.casefold()):
+        return None
+    if unit or stem(column) == stem(feature.name):
+        return feature
+    exact = split_unit(column)[0] in feature.paper_names
+    if feature.name == "centroid_hz":
+        others = set(map(stem, survey.rows.columns))
+        among_forces = others & {"ff", "fp", "fr", "fa"}
+        return feature if others & {"e4", "e08", "frms"} or (exact and not among_forces) else None
+    is_feed = column in survey.settings or (feature.unit == "N" and survey.rows[column].max() <= _MAX_FEED)
+    return feature if exact or not is_feed else None
+
+
 def _with_features(survey: Survey, marked: dict[str, Input], candidates: list[str]) -> dict[str, Input]:
     """Adds the columns that are named like features. The first to claim a feature gets it."""
     sensed = dict(marked)
     for column in candidates:
-        if column in marked or not (feature := survey.feature(column)):
+        if column in marked or not (feature := _feature_in(survey, column)):
             continue
         if earlier := [item.name for item in sensed.values() if item.feature == feature.name]:
             survey.leave_out([column], f"{earlier[0]} already gives {feature.name}")

@@ -1,154 +1,193 @@
-"""Which rows are readings of one pass, and which passes share a fold."""
+"""Which rows are readings of one pass, and the ways in which passes might share an error."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from roughcast.data.tables import Table
-from roughcast.data.units import split_unit
 from roughcast.learn.dataset.columns import Columns
-from roughcast.learn.dataset.leaks import is_coded, one_to_one
-from roughcast.learn.dataset.names import Role, names_a_force_or_feed, names_a_setting, words
-from roughcast.learn.dataset.survey import MIN_SETTINGS
-from roughcast.learn.dataset.values import is_blank
-from roughcast.learn.problem import MIN_GROUPS, Floats, Indices
-from roughcast_codegen.errors import InputError
+from roughcast.learn.dataset.leaks import counts, counts_from_one, determines, one_to_one
+from roughcast.learn.dataset.names import Role, words
+from roughcast.learn.dataset.values import is_blank, levels_in
+from roughcast.learn.design import MIN_SETTINGS, count, differs_between, labels_of, run_labels
+from roughcast.learn.groupings import Grouping
+from roughcast.learn.problem import MIN_GROUPS, Indices
+from roughcast.learn.validation import FOLDS
 
-_TIME_BLOCKS = 5
-
-
-def labels_of(frame: pd.DataFrame) -> Indices:
-    """The same number for rows that agree, counted in order of first appearance."""
-    if frame.columns.empty:
-        return np.zeros(len(frame), np.intp)
-    return np.asarray(frame.groupby(list(frame.columns), sort=False, dropna=False).ngroup(), np.intp)
+_NEIGHBOURHOODS = 15  # stretches of neighbouring rows: three for each fold
+_SLIGHT_EFFECT = 0.1  # the share of the variance of log Ra that lies within jobs
+_MIN_CROSSED = 0.75  # the share of a factorial design's cells that hold the usual number of rows
 
 
-def _count(labels: Indices) -> int:
-    return len(np.unique(labels))
+def _equal_rows(frame: pd.DataFrame) -> Indices:
+    return labels_of(
+        np.column_stack([np.zeros(len(frame)), *(pd.factorize(cells)[0] for _, cells in frame.items())])
+    )
 
 
 def pass_labels(rows: pd.DataFrame, columns: Columns, group: str | None) -> Indices:
     """Equal settings alone do not make two rows one pass: a name, a recording or equal forces must say so."""
-    named = [c for c in columns.having(Role.RUN) + columns.having(Role.PART) if rows[c].nunique() >= 5]
+    named = [c for c in columns.having(Role.PASS) if rows[c].nunique() >= MIN_SETTINGS]
     named = [column for column in named if not is_blank(rows[column]).any()]
     repeated = [column for column in named if not rows[column].is_unique]
     sheet, counters = columns.having(Role.SHEET), columns.having(Role.READING)
     key = [*columns.settings, *columns.measured, *(item.name for item in columns.inputs), *repeated, *sheet]
     key += [column for column in rows.columns if column == group or (sheet and words(column) == "pass")]
-    same = pd.Series(labels_of(rows[list(dict.fromkeys(key))]), rows.index)
+    same = pd.Series(_equal_rows(rows[list(dict.fromkeys(key))]), rows.index)
     if sheet or (columns.measured and same.duplicated(keep=False).mean() > 0.5):
         return same.to_numpy()
     if counters:  # a reading's number that comes again belongs to the next pass
-        again = same.groupby([same, labels_of(rows[counters])]).cumcount()
-        return labels_of(pd.DataFrame({"same": same, "again": again}))
+        again = same.groupby([same, _equal_rows(rows[counters])]).cumcount()
+        return labels_of(np.column_stack([same, again]))
     return same.to_numpy() if named and repeated == named else np.arange(len(rows))
 
 
-def _snapped(values: pd.Series) -> pd.Series:
-    """A logged speed of 2998 or 3001 is the setting 3000."""
-    if not pd.api.types.is_numeric_dtype(values) or values.nunique() < 2:
-        return values
-    ordered = values.sort_values()
-    step = (ordered.diff() > 0.02 * ordered.abs()).cumsum()
-    width = ordered.groupby(step).agg(np.ptp) / ordered.abs().groupby(step).max()
-    tight = (width.fillna(0) < 0.02).all() and step.nunique() <= values.nunique() / 3
-    return step.reindex(values.index) if tight else values
+def stated_group(rows: pd.DataFrame, columns: Columns) -> str | None:
+    """A column called group, unless it only names the few levels of one setting."""
+    for column in (column for column in columns.roles if column.casefold() == "group"):
+        groups = rows[column].nunique()
+        names_levels = groups < MIN_SETTINGS and any(
+            one_to_one(rows[column], rows[c]) for c in columns.settings
+        )
+        if groups >= MIN_GROUPS and not names_levels:
+            return column
+    return None
 
 
-def _may_count_repeats(values: pd.Series) -> bool:
-    """1, 2, 3 ... under a name that says nothing."""
-    name = str(values.name)
-    said = names_a_setting(name) or names_a_force_or_feed(name) or split_unit(name)[1]
-    return not said and values.min() == 1 and is_coded(values)
+def setting_levels_of(passes: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """The level of each setting that varies."""
+    levels = pd.DataFrame({column: levels_in(passes[column]) for column in columns.settings}, passes.index)
+    return levels.loc[:, levels.nunique() > 1]
 
 
-def settings_labels(passes: pd.DataFrame, columns: Columns) -> tuple[Indices, list[str]]:
-    """The coarsest view of the settings that still has enough: a held-out one is new in every material."""
-    inputs = [item.name for item in columns.inputs]
-    varied = [column for column in columns.settings if passes[column].nunique() > 1]
-    numeric = [column for column in varied if pd.api.types.is_numeric_dtype(passes[column])]
-    snapped = passes[varied].apply(_snapped)
-    used = [column for column in numeric if column in inputs]
-    for view in (
-        [column for column in used if not _may_count_repeats(passes[column])],
-        used,
-        numeric,
-        varied,
-    ):
-        labels = labels_of(snapped[view])
-        if _count(labels) >= MIN_SETTINGS:
-            break
-    return labels, view
+def _by_setting(levels: pd.DataFrame) -> Grouping:
+    return Grouping(_equal_rows(levels), f"by setting ({', '.join(levels)})", of_settings=True)
+
+
+def _setting_view(passes: pd.DataFrame, levels: pd.DataFrame, columns: Columns) -> pd.DataFrame | None:
+    """The fewest columns that make enough settings: a held-out one is then new in every material."""
+    numeric = [column for column in levels if pd.api.types.is_numeric_dtype(passes[column])]
+    used = [item.name for item in columns.inputs if item.name in numeric]
+    views = [levels[used], levels[numeric], levels]
+    # Where most parameters are continuous, as in a Latin hypercube, they make the settings.
+    continuous = passes[[item.name for item in columns.inputs if item.name in columns.scattered]]
+    if len(continuous.columns) > len(passes[columns.settings].select_dtypes("number").columns):
+        views.append(levels.join(continuous))
+    return next((view for view in views if count(_equal_rows(view)) >= MIN_SETTINGS), None)
+
+
+def _blocks(sequence: Indices, units: Indices, blocks: int) -> Indices:
+    """Equal stretches of the `sequence` of rows, which do not cut through a run of one unit."""
+    runs = run_labels(units[sequence])
+    starts = np.unique(runs, return_index=True)[1]
+    return (starts[runs] * blocks // len(sequence))[sequence.argsort()]
+
+
+def _is_crossed(column: pd.Series, others: Indices) -> bool:
+    """Whether each of its levels was run equally often with each setting of the other columns."""
+    cells = np.bincount(
+        others * column.nunique() + pd.factorize(column)[0], minlength=count(others) * column.nunique()
+    )
+    return bool(np.bincount(cells)[1:].max() >= _MIN_CROSSED * len(cells))
+
+
+def _splits_jobs(cells: pd.Series, levels: pd.Series, others: Indices, ra: pd.Series, coded: bool) -> bool:
+    """Whether a column may only tell a job's parts apart, as a count of cuts or the room's temperature does.
+
+    It has little effect on Ra. It either counts, which in a `coded` design every column does, or it changes
+    while the `others` stay, and not evenly as a planned factor would.
+    """
+    within_jobs = count(run_labels(others)) <= len(others) / 2
+    log_ra = np.log(ra)
+    slight = (log_ra - log_ra.groupby(others).transform("mean")).var() < _SLIGHT_EFFECT * log_ra.var()
+    counter = pd.api.types.is_numeric_dtype(cells) and counts_from_one(cells) and not coded
+    return bool(slight and (counter or (within_jobs and not _is_crossed(levels, others))))
+
+
+def _coarser_settings(passes: pd.DataFrame, view: pd.DataFrame, ra: pd.Series) -> Iterator[Grouping]:
+    """The settings without each column that splits jobs, from the one that changes most often."""
+    coded = all(counts_from_one(cells) for _, cells in passes[list(view)].select_dtypes("number").items())
+    for column in view.diff().ne(0).sum().sort_values(ascending=False, kind="stable").index:
+        rest = view.drop(columns=column)
+        others = _equal_rows(rest)
+        splits_most = MIN_SETTINGS <= count(others) <= count(_equal_rows(view)) / 2
+        if splits_most and _splits_jobs(passes[column], view[column], others, ra, coded):
+            view = rest
+            yield _by_setting(view)
 
 
 def _joined(one: Indices, other: Indices) -> Indices:
     """Rows that share either label, directly or through other rows, share the result."""
     size = int(one.max() + other.max()) + 2
     links = coo_array((np.ones(len(one)), (one, other + one.max() + 1)), shape=(size, size))
-    return pd.factorize(connected_components(links, directed=False)[1][one])[0]
+    return labels_of(connected_components(links, directed=False)[1][one])
 
 
-def _own_labels(values: pd.Series) -> Indices:
+def _labels_in(cells: pd.Series) -> Indices:
     """A row with an empty cell stands alone."""
-    codes = pd.factorize(values.replace("", None))[0]
+    codes = pd.factorize(cells.replace("", None))[0]
     return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
 
 
-def group_column(table: Table, rows: pd.DataFrame, columns: Columns, asked: str | None) -> str | None:
-    """A column called group is passed over if it only names the few levels of one setting."""
-    column = (
-        table.column(asked) if asked else next((c for c in rows.columns if c.casefold() == "group"), None)
+def _has_own_settings(levels: pd.DataFrame, column: str) -> bool:
+    """Whether each level comes with settings of its own, as a source does and a factor does not."""
+    settings = levels.drop_duplicates()
+    others = (other.to_numpy() for _, other in settings.drop(columns=column).items())
+    labels = settings[column].to_numpy()
+    return count(labels) >= MIN_SETTINGS and any(differs_between(other, labels) for other in others)
+
+
+def _by_labels(
+    passes: pd.DataFrame, columns: Columns, levels: pd.DataFrame, default: Grouping
+) -> Iterator[Grouping]:
+    """By each column that may name a tool, a batch, a part, a day or a source."""
+    labelling = columns.having(Role.PASS, Role.LABEL, Role.ORDER, Role.REMARK, Role.SHEET)
+    offered = {column: _labels_in(passes[column]) for column in labelling}
+    if default.of_settings:  # holding out one of a factor's few levels would only test extrapolation
+        offered = {
+            column: labels
+            for column, labels in offered.items()
+            if count(labels) >= MIN_SETTINGS or not any(determines(levels[c], passes[column]) for c in levels)
+        }
+    names = (c for c in levels if not pd.api.types.is_numeric_dtype(passes[c]) or counts(passes[c]))
+    offered |= {column: levels[column].to_numpy() for column in names if _has_own_settings(levels, column)}
+    for column, labels in offered.items():
+        if MIN_GROUPS <= count(labels) < len(labels):
+            joined = _joined(default.labels, labels) if default.of_settings else labels
+            whole_settings = MIN_SETTINGS <= count(joined) < count(labels)
+            yield Grouping(
+                joined if whole_settings else labels, f"by {column}{' and setting' * whole_settings}"
+            )
+
+
+def groupings_of(
+    passes: pd.DataFrame, ra: pd.Series, columns: Columns, sequence: Indices | None, cycles: Indices | None
+) -> tuple[Grouping, list[Grouping]]:
+    """The grouping to use for want of evidence, and the others that the table offers.
+
+    `sequence` lists the rows as they may have been cut, and `cycles` labels their dressing cycles.
+    """
+    levels, rows = setting_levels_of(passes, columns), np.arange(len(passes))
+    by_cycle = (
+        [Grouping(cycles, "by dressing cycle")] if cycles is not None and count(cycles) >= MIN_GROUPS else []
     )
-    if column is None or (not asked and column not in columns.roles):
-        return None
-    count = rows[column].nunique()
-    names_levels = count < MIN_SETTINGS and any(one_to_one(rows[column], rows[c]) for c in columns.settings)
-    if not asked and (count < MIN_GROUPS or names_levels):
-        return None
-    for line in rows.index[is_blank(rows[column])]:
-        raise InputError(f"{table.path}, line {line}, column {column!r}: the group is missing")
-    if count < MIN_GROUPS:
-        raise InputError(f"{table.path}: {column!r} has {count} groups, and validation needs {MIN_GROUPS}")
-    if column in columns.left_out:
-        columns.left_out[column] = "groups the rows"
-    return column
-
-
-def groups_of(
-    passes: pd.DataFrame, columns: Columns, group: str | None, order: Floats | None, cycles: Indices | None
-) -> tuple[Indices, str]:
-    """The fold-sharing label of each pass, and how it was chosen."""
-    if group:
-        return pd.factorize(passes[group])[0], f"by the column {group}"
-    labels, view = settings_labels(passes, columns)
-    how = f"by setting ({', '.join(view)})"
-    if (count := _count(labels)) < MIN_SETTINGS:
-        since = f", since there {'is only one setting' if count == 1 else f'are only {count} settings'}"
-        if cycles is not None and _count(cycles) >= MIN_GROUPS:
-            labels, how = cycles, f"by dressing cycle{since}"
-        else:
-            place = np.arange(len(passes)) if order is None else order.argsort(kind="stable").argsort()
-            labels, how = place * _TIME_BLOCKS // len(passes), f"by block of time{since}"
-    sharers = {column: _own_labels(passes[column]) for column in columns.having(Role.PART)}
-    sharers |= {c: _own_labels(passes[c]) for c in columns.having(Role.SHEET) if words(c) == "recording"}
-    for column, shared in sharers.items():
-        joined = _joined(labels, shared)
-        if _count(joined) == _count(labels):
-            continue
-        if _count(joined) >= MIN_GROUPS + (_count(labels) > MIN_SETTINGS) * 2:
-            labels, how = joined, f"{how}, and by {column}"
-        elif count < MIN_SETTINGS and _count(shared) >= MIN_GROUPS:
-            labels, how = _part_blocks(labels, shared), f"{how}, with each {column} kept whole"
-        else:
-            how += f"; keeping each {column} whole too would leave too few groups"
-    return pd.factorize(labels)[0], how
-
-
-def _part_blocks(blocks: Indices, parts: Indices) -> Indices:
-    """Each part goes to the block in which it began."""
-    whole = pd.Series(blocks).groupby(parts).transform("min").to_numpy()
-    return whole if _count(whole) >= MIN_GROUPS else parts
+    if (view := _setting_view(passes, levels, columns)) is not None:
+        default = _by_setting(view)
+        candidates = [*([] if columns.planned else _coarser_settings(passes, view, ra)), *by_cycle]
+        if sequence is not None:
+            candidates += [
+                Grouping(_blocks(sequence, default.labels, _NEIGHBOURHOODS), "by neighbouring passes"),
+                Grouping(_blocks(sequence, default.labels, FOLDS), "by block of time"),
+            ]
+    else:
+        by_time = Grouping(_blocks(rows if sequence is None else sequence, rows, FOLDS), "by block of time")
+        first, *candidates = *by_cycle, by_time
+        settings = count(_equal_rows(levels))
+        why = "there is only one setting" if settings == 1 else f"there are only {settings} settings"
+        default = first._replace(description=f"{first.description}, since {why}")
+    candidates += _by_labels(passes, columns, levels, default)
+    return default, [candidate for candidate in candidates if count(candidate.labels) >= MIN_GROUPS]

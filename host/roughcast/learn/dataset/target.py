@@ -7,11 +7,17 @@ import pandas as pd
 
 from roughcast.data.names import listing
 from roughcast.data.tables import Table
+from roughcast.data.units import split_unit
+from roughcast.learn.dataset.bad_rows import BadRowsError, bad_roughness
 from roughcast.learn.dataset.choices import Names
-from roughcast.learn.dataset.names import names_a_numbered_reading, ra_kind, words
+from roughcast.learn.dataset.names import Role, names_a_numbered_reading, quantity_of, ra_kind, role_of, words
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.soundness import MAX_RA_UM, MIN_RA_UM
+from roughcast_codegen.tables.limits import MAX_QUANTITY_BYTES
 
+NO_MEASURED_RA = (
+    "holds no measured Ra to train on, only a model's estimates; add a column Ra with the profilometer's "
+    "values, or give a log with checks to `roughcast update`"
+)
 _ROUNDING = 0.02  # a typed mean agrees with its readings this closely
 
 
@@ -20,6 +26,14 @@ class Target:
     columns: list[str]
     ra: pd.Series  # by line; NaN where it was not measured
     readings: pd.DataFrame  # the single readings behind it
+
+    @property
+    def quantity(self) -> str:
+        """The roughness parameter that the columns name, or else a lone column's own name."""
+        if symbol := quantity_of(self.columns[0]):
+            return symbol
+        name = split_unit(self.columns[0])[0] if len(self.columns) == 1 else ""
+        return name if name.isprintable() and 0 < len(name.encode()) <= MAX_QUANTITY_BYTES else "Ra"
 
 
 @dataclass(frozen=True)
@@ -64,6 +78,7 @@ def spellings_in(table: Table, listed: Names) -> list[str]:
 
 
 def find_target(table: Table, asked: Names) -> Target:
+    """The columns that are asked for, or else those named like Ra."""
     spellings = spellings_in(table, asked)
     if spellings and (list(map(words, spellings)) != ["ra"] or _is_alone(table, spellings[0])):
         whole, readings = None, [table.column(spelling) for spelling in spellings]
@@ -71,7 +86,11 @@ def find_target(table: Table, asked: Names) -> Target:
         whole, readings = _ra_columns(table)
         readings = readings or _unnamed_readings(table, whole)
     columns = [whole, *readings] if whole else readings
-    values = pd.DataFrame({column: _positive(table, column) for column in columns})
+    for column in {*columns} & {*_estimate_columns(table)}:
+        raise InputError(f"{table.path}: {column!r} holds a model's estimates, not measured Ra")
+    if bad := [cell for column in columns for cell in bad_roughness(table, column)]:
+        raise BadRowsError(table, bad)
+    values = pd.DataFrame({column: table.numbers(column, allow_missing=True) for column in columns})
     mean = values[readings].mean(axis=1)
     if whole and readings and ra_kind(whole) == "plain" and _differ(values[whole], mean):
         return Target(columns, values.mean(axis=1), values)  # not their mean, but the first of them
@@ -98,9 +117,17 @@ def _is_alone(table: Table, spelling: str) -> bool:
     )
 
 
+def _estimate_columns(table: Table) -> list[str]:
+    """Where `monitor` and `predict` write a model's estimates."""
+    columns = ["ra_um", "low_um", "high_um"]
+    return [*columns, "ra_min_um", "ra_max_um"] if {*columns} <= {*table.frame.columns} else []
+
+
 def _ra_columns(table: Table) -> tuple[str | None, list[str]]:
     """The column of a pass's Ra, if there is one, and the columns of single readings."""
-    kinds = {column: ra_kind(column) for column in table.frame.columns}
+    estimates = _estimate_columns(table)
+    columns = [column for column in table.frame.columns if column not in estimates]
+    kinds = {column: ra_kind(column) for column in columns}
     filled = {column: kind for column, kind in kinds.items() if kind and table.text[column].any()}
     plain, means, readings, others = (
         [column for column, found in (filled or kinds).items() if found == kind]
@@ -109,29 +136,22 @@ def _ra_columns(table: Table) -> tuple[str | None, list[str]]:
     if means and readings:
         plain, readings = [], plain + readings
     candidates = plain or means or ([] if readings else others)
-    if len(candidates) > 1:  # a log of readings has ra_um, which is a prediction, beside the typed Ra
+    if not candidates and not readings:  # a name such as ra_target will do where nothing else is Ra
+        named = (
+            column for column in columns if role_of(column) is Role.ROUGHNESS and quantity_of(column) == "Ra"
+        )
+        candidates = [column for column in named if table.frame[column].nunique() > 1]
+    if len(candidates) > 1:
         measured = [
             column for column in candidates if {"measured", "actual", "exp"} & {*words(column).split()}
         ]
         candidates = measured or [column for column in candidates if column.casefold() == "ra"] or candidates
     if len(candidates) > 1:
-        raise InputError(f"{table.path}: Ra could be any of {listing(candidates)}; name one with --target")
+        raise InputError(f"{table.path}: Ra could be any of {listing(candidates)}; name one with `target=`")
+    if not candidates and not readings and estimates:
+        raise InputError(f"{table.path} {NO_MEASURED_RA}")
     if not candidates and not readings:
         raise InputError(
-            f"{table.path} has no column of Ra; name one of {listing(table.frame.columns)} with --target"
+            f"{table.path} has no column of Ra; name one of {listing(table.frame.columns)} with `target=`"
         )
     return next(iter(candidates), None), readings
-
-
-def _positive(table: Table, column: str) -> pd.Series:
-    values = table.numbers(column, allow_missing=True)
-    for line, value in values[values <= 0].items():
-        raise InputError(
-            f"{table.path}, line {line}, column {column!r}: Ra is {value:g}, but must be above 0; "
-            "leave the cell empty if it was not measured"
-        )
-    for line, value in values[(values < MIN_RA_UM) | (values > MAX_RA_UM)].items():
-        raise InputError(
-            f"{table.path}, line {line}, column {column!r}: {value:g} um is no Ra; check the unit"
-        )
-    return values

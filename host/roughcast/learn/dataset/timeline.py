@@ -3,19 +3,34 @@
 from __future__ import annotations
 
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from roughcast.data.capture import Notes
 from roughcast.learn.dataset.columns import Columns
-from roughcast.learn.dataset.grouping import labels_of, settings_labels
+from roughcast.learn.dataset.grouping import setting_levels_of
+from roughcast.learn.dataset.leaks import counts
 from roughcast.learn.dataset.names import Role, words
-from roughcast.learn.dataset.survey import MIN_SETTINGS
-from roughcast.learn.dataset.values import is_marked
+from roughcast.learn.dataset.values import holds_times, is_marked
+from roughcast.learn.design import MIN_SETTINGS, count, is_systematic, labels_of
 from roughcast.learn.problem import Floats, Indices
+from roughcast_codegen.errors import InputError
 
 _NOTED = {"order": Role.ORDER, "since_dressing": Role.SINCE_DRESSING}
+
+
+class RunOrder(NamedTuple):
+    sequence: Indices  # the rows from first to last; as they stand, where the order is not known
+    known: bool
+    shuffled: bool  # the settings follow no pattern along it, so neighbours can only share their time
+    description: str
+
+    @property
+    def places(self) -> Floats | None:
+        """Each row's place in time."""
+        return self.sequence.argsort().astype(float) if self.known else None
 
 
 def with_notes(passes: pd.DataFrame, columns: Columns, notes: dict[int, Notes]) -> pd.DataFrame:
@@ -42,46 +57,80 @@ def _sortable(values: pd.Series) -> pd.Series:
     return min(whole, key=lambda times: times.max() - times.min(), default=readings[0])
 
 
-def _clocks(passes: pd.DataFrame, columns: Columns) -> pd.DataFrame:
-    """The columns that put the passes in order, the most telling first."""
-    runs = [column for column in columns.having(Role.RUN) if words(column).startswith(("run", "pass"))]
-    stated = sorted(columns.having(Role.ORDER), key=lambda column: "date" not in words(column))
-    clocks = {c: _sortable(passes[c]) for c in stated + [run for run in runs if passes[run].is_unique]}
-    telling = {c: values for c, values in clocks.items() if values.notna().all() and values.nunique() > 1}
-    return pd.DataFrame(telling, passes.index)
-
-
 def _sequence(clocks: pd.DataFrame) -> Indices:
     return clocks.reset_index(drop=True).sort_values(list(clocks.columns), kind="stable").index.to_numpy()
 
 
-def run_order(passes: pd.DataFrame, columns: Columns) -> tuple[Floats | None, str]:
-    """Each pass's place in time, and how that is known. A published table's "run" is often just sorted."""
-    clocks = _clocks(passes, columns)
-    settings, varied = settings_labels(passes, columns)
-    logged = columns.having(Role.SINCE_DRESSING) or columns.having(Role.DRESSING)
-    if clocks.columns.empty and not logged and settings.max() + 1 >= MIN_SETTINGS:
-        return None, "not known"
-    sequence = _sequence(clocks)
-    real = logged or columns.having(Role.SHEET) or {*clocks} & {*columns.having(Role.ORDER)}
-    for column in () if real else varied:
-        changes = np.count_nonzero(np.diff(labels_of(passes[[column]])[sequence]))
-        if changes < passes[column].nunique() <= len(passes) / 3:
-            return None, f"not known, since the rows are sorted by {column}"
-    return sequence.argsort().astype(float), f"from {next(iter(clocks), 'the order of the rows')}"
+def _clocks(passes: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Those of the columns that can put all the passes in order."""
+    clocks = {column: _sortable(passes[column]) for column in columns}
+    telling = {c: values for c, values in clocks.items() if values.notna().all() and values.nunique() > 1}
+    return pd.DataFrame(telling, passes.index)
+
+
+def _certain_clocks(passes: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """Dates, then times of day, and the count that `record` keeps."""
+    stated = columns.having(Role.ORDER)
+    times = sorted((c for c in stated if holds_times(passes[c])), key=lambda c: ":" in passes[c].iloc[0][:3])
+    return _clocks(passes, [*(stated if columns.having(Role.SHEET) else ()), *times])
+
+
+def _counts(passes: pd.DataFrame, columns: Columns) -> list[tuple[str, Indices]]:
+    """Each numbering of the passes with its sequence. One that differs from the rows' own says more."""
+    clocks = _clocks(passes, columns.having(Role.ORDER, Role.PASS, Role.LABEL))
+    numberings = [
+        c for c in clocks if columns.roles[c] is Role.ORDER or (clocks[c].is_unique and _is_count(clocks[c]))
+    ]
+    numberings.sort(key=lambda column: clocks[column].is_monotonic_increasing)
+    return [(column, _sequence(clocks[[column]])) for column in numberings]
+
+
+def _is_count(values: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(values) and counts(values)
+
+
+def run_order(passes: pd.DataFrame, columns: Columns, ra: pd.Series, asked: str | None) -> RunOrder:
+    """A published table's "run" is often just its standard order, which the settings along it give away."""
+    levels = setting_levels_of(passes, columns).to_numpy(np.intp)
+
+    def could_be_time(sequence: Indices) -> bool:
+        by_ra = ra.iloc[sequence].is_monotonic_increasing or ra.iloc[sequence].is_monotonic_decreasing
+        return not by_ra and not is_systematic(levels[sequence])
+
+    clocks = _clocks(passes, [asked]) if asked else _certain_clocks(passes, columns)
+    if asked and clocks.columns.empty:
+        raise InputError(f"the order {asked!r} needs a number or a time in every row, and not all the same")
+    if not clocks.columns.empty:
+        sequence = _sequence(clocks)
+        return RunOrder(sequence, True, could_be_time(sequence), f"from {clocks.columns[0]}")
+    numberings = _counts(passes, columns)
+    for column, sequence in numberings:
+        if could_be_time(sequence):
+            return RunOrder(sequence, True, True, f"from {column}")
+    rows = np.arange(len(passes))
+    plausible = could_be_time(rows)
+    in_production = (
+        plausible and count(labels_of(levels)) < MIN_SETTINGS and bool(columns.settings or columns.measured)
+    )
+    if in_production or columns.having(Role.SINCE_DRESSING, Role.DRESSING, Role.SHEET):
+        return RunOrder(rows, True, plausible, "from the order of the rows")
+    why = f", since {numberings[0][0]} only lists the passes in a systematic order" if numberings else ""
+    return RunOrder(rows, False, plausible, f"not known{why}")
 
 
 def dressing(
-    passes: pd.DataFrame, others: pd.DataFrame, columns: Columns
+    passes: pd.DataFrame, others: pd.DataFrame, columns: Columns, sequence: Indices
 ) -> tuple[Indices | None, int | None]:
     """Each pass's dressing cycle, and the most passes since a dressing. The `others` wore the wheel too."""
     counters = [c for c in columns.having(Role.SINCE_DRESSING) if pd.api.types.is_numeric_dtype(passes[c])]
     if counters:
-        since = passes[counters[0]].iloc[_sequence(_clocks(passes, columns))]
+        since = passes[counters[0]].iloc[sequence]
         cycle = (since.dropna().diff() <= 0).cumsum().reindex(since.index).ffill().fillna(0)
     elif marks := columns.having(Role.DRESSING):
         every = pd.concat([passes, others]).sort_index()
-        cells = every[marks[0]].iloc[_sequence(_clocks(every, columns))].map(str).str.casefold()
+        # A row that was skipped keeps its place behind the row above it.
+        place = pd.Series(sequence.argsort(), passes.index).reindex(every.index).ffill().fillna(-1)
+        cells = every[marks[0]].iloc[place.to_numpy().argsort(kind="stable")].map(str).str.casefold()
         marked = is_marked(cells)
         are_marks = cells[marked].nunique() <= 1 or (~marked).mean() > 0.5  # or else they name the cycles
         cycle = (marked if are_marks else cells != cells.shift()).cumsum()

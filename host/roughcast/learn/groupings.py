@@ -1,0 +1,56 @@
+"""Which passes share a fold: of a table's groupings, the gloomiest that the residuals support."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from roughcast.learn.design import count, differs_between, labels_of
+from roughcast.learn.gaussian_process import ROUGH, GaussianProcess
+from roughcast.learn.problem import Floats, Indices, Problem
+from roughcast.learn.scaling import allow_logs, make_training_set, standardise
+
+MIN_WORSENING = 1.1  # a grouping must raise the error by this factor; less is within its uncertainty
+
+
+class Grouping(NamedTuple):
+    """A label for each pass. Passes with one label are held out together."""
+
+    labels: Indices
+    description: str  # such as "by the column Tool_ID"
+    of_settings: bool = False  # each group is one setting
+    from_evidence: bool = False  # the residuals chose it over the default
+
+    @property
+    def summary(self) -> str:
+        return f"{count(self.labels)} groups, {self.description}"
+
+
+def _share_an_error(residuals: Floats, candidate: Indices, units: Indices) -> bool:
+    """Each unit within a group counts once: repeats of a setting agree whatever else they share."""
+    cells = labels_of(np.column_stack([candidate, units]))
+    means = np.bincount(cells, residuals) / np.bincount(cells)
+    return differs_between(means, candidate[np.unique(cells, return_index=True)[1]])
+
+
+def choose_grouping(problem: Problem, default: Grouping, candidates: Sequence[Grouping]) -> Grouping:
+    """The candidate with the greatest error among those whose passes share an error, or else the default.
+
+    A Gaussian process stands in for the trainer, since it can hold out any group without being fitted again.
+    """
+    training_set = make_training_set(allow_logs(problem), logs=True)
+    if not candidates or not training_set.varying.any():
+        return default
+    y, rng = standardise(np.log(problem.ra))[0], np.random.default_rng(0)
+    process = GaussianProcess(training_set.x, y, default.labels, training_set.measured, ROUGH, rng)
+    units = default.labels[process.rows] if default.of_settings else process.rows
+    chosen, error_to_beat = default, MIN_WORSENING * np.abs(process.residuals()).mean()
+    for candidate in candidates:
+        labels = candidate.labels[process.rows]
+        residuals = process.residuals(labels)
+        error = np.abs(residuals).mean()
+        if error > error_to_beat and _share_an_error(residuals, labels, units):
+            chosen, error_to_beat = candidate._replace(from_evidence=True), error
+    return chosen

@@ -1,0 +1,71 @@
+"""The one path from a table to a model, which the command, `roughcast.train` and `RaRegressor` all take."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from roughcast.data.recordings import Progress
+from roughcast.data.tables import Table
+from roughcast.learn.dataset.build import Dataset, build_dataset
+from roughcast.learn.dataset.choices import Choices
+from roughcast.learn.fit import fit_model
+from roughcast.learn.groupings import choose_grouping
+from roughcast.learn.problem import TrainerOptions
+from roughcast.learn.results import Fit
+from roughcast.learn.signal_models import TRAINING_KEY, fit_signal_models
+from roughcast.learn.training_rows import keep_rows
+from roughcast_codegen.image import build_image
+from roughcast_codegen.model import Model
+
+_READING_SHARE = 0.3  # of the progress, for reading the recordings of a run sheet
+
+
+def train_on_table(
+    table: Table,
+    choices: Choices,
+    options: TrainerOptions,
+    progress: Progress | None = None,
+    baselines: bool = True,
+) -> tuple[Dataset, Fit]:
+    """How the table was read, and the model with its evidence. `baselines` does not change the model."""
+    advance = progress or (lambda done: None)
+    reading = _READING_SHARE if table.find("recording") else 0.0
+    dataset = build_dataset(table, choices, lambda done: advance(reading * done))
+    with threadpool_limits(1):
+        grouping = choose_grouping(dataset.problem, dataset.grouping, dataset.other_groupings)
+    problem = replace(dataset.problem, groups=grouping.labels)
+    dataset = replace(dataset, problem=problem, grouping=grouping)
+    fit = fit_model(
+        problem,
+        options,
+        lambda done: advance(reading + (1 - reading) * done),
+        baselines,
+        grouping.from_evidence,
+    )
+    model = _with_table_facts(fit.model, dataset)
+    build_image(model)  # refuses now what no board could load
+    return dataset, replace(fit, model=model)
+
+
+def _with_table_facts(model: Model, dataset: Dataset) -> Model:
+    problem = dataset.problem
+    # A board must be told whatever it cannot measure, so those columns are parameters to it.
+    inputs = (
+        replace(item, kind="parameter") if item.name in dataset.unmarked else item for item in model.inputs
+    )
+    training = {
+        **model.training,
+        "groups": dataset.grouping.summary,
+        "simulated": dataset.simulated,
+        TRAINING_KEY: fit_signal_models(model.inputs, problem.values),
+    }
+    return replace(
+        model,
+        inputs=tuple(inputs),
+        chain=dataset.chain,
+        quantity=dataset.quantity,
+        rows=keep_rows(problem.values, problem.ra),
+        training=training,
+    )
