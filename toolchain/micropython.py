@@ -18,7 +18,7 @@ ELSEWHERE = 0x20012340
 
 
 def _link(sources: list[Path], address: int, elf: Path) -> tuple[bytes, dict[str, int]]:
-    options = ("-Oz", "-fPIC", "-fvisibility=hidden", f"-I{DRIVERS}")
+    options = ("-Os", "-fPIC", "-fvisibility=hidden", f"-I{DRIVERS}")
     script = elf.with_suffix(".ld")
     script.write_text(
         f"BASE = {address};\n" + (SHELL / "code.ld").read_text(encoding="utf-8"), encoding="utf-8"
