@@ -53,6 +53,7 @@ def analyze(
     target: Names = None,
     inputs: Names = None,
     sheet: SheetChoice = None,
+    skip_bad_rows: bool = False,
     without_outliers: bool = False,
 ) -> Analyzed:
     """Show which inputs move the roughness: main effects, interactions, an ANOVA and a regression.
@@ -69,6 +70,8 @@ def analyze(
         The columns to analyse. By default the settings, and nothing that was measured.
     sheet : str or int, optional
         A workbook's sheet.
+    skip_bad_rows : bool, optional
+        Leave out the rows with a missing or impossible value, instead of refusing the table.
     without_outliers : bool, optional
         Leave the outliers out of the ANOVA and the regression too. The charts only ever mark them.
 
@@ -85,7 +88,8 @@ def analyze(
     rows = read_table(table, sheet)
     if output is not None:
         refuse_to_overwrite(rows, Path(output))
-    dataset = build_dataset(rows, Choices(target=target, inputs=inputs, settings_only=True))
+    choices = Choices(target=target, inputs=inputs, skip_bad_rows=skip_bad_rows, settings_only=True)
+    dataset = build_dataset(rows, choices)
     study = study_dataset(dataset, without_outliers)
     analysis = study.analysis
     result = Analyzed(

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from roughcast.cli import options, table_options
-from roughcast.cli.features import Sheet
 from roughcast.cli.output import note, print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -22,7 +21,8 @@ def command(
     table: table_options.TableFile,
     target: table_options.Target = None,
     inputs: table_options.Inputs = None,
-    sheet: Sheet = None,
+    sheet: table_options.Sheet = None,
+    skip_bad_rows: table_options.SkipBadRows = False,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -41,7 +41,13 @@ def command(
 
     page = output or Path(f"{table.stem}-analysis.html")
     result = analyze(
-        table, page, target=target, inputs=inputs, sheet=sheet, without_outliers=without_outliers
+        table,
+        page,
+        target=target,
+        inputs=inputs,
+        sheet=sheet,
+        skip_bad_rows=skip_bad_rows,
+        without_outliers=without_outliers,
     )
     tell, study, analysis = note if json else say, result.study, result.study.analysis
     tell(table_options.headed(reading_of(study.dataset)))

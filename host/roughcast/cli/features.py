@@ -9,13 +9,13 @@ import typer
 from roughcast.cli.chain_options import Band, Cutoff, PartGap, Strokes
 from roughcast.cli.options import Axial, Json, Normal, Rate, Scale, Span, Tangential
 from roughcast.cli.output import note, print_json, print_table, progress
+from roughcast.cli.table_options import Sheet
 from roughcast_codegen.tables.flags import FLAGS
 
 if TYPE_CHECKING:
     from roughcast.api.features import FeatureOptions
     from roughcast.data.measurement import Measurement
 
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
 Zero = Annotated[
     str | None,
     typer.Option(metavar="FROM:TO|N", help="For a cropped recording: a stretch of air, or the force in air."),

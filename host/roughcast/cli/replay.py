@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from roughcast.cli import options
-from roughcast.cli.features import Sheet
 from roughcast.cli.output import print_json, progress, say
+from roughcast.cli.table_options import Sheet
 
 
 def command(

@@ -23,7 +23,7 @@ class Study:
 
     @property
     def quantity(self) -> str:
-        return "Ra"
+        return self.dataset.quantity
 
     @property
     def rows(self) -> int:
@@ -34,12 +34,14 @@ class Study:
 def study_dataset(dataset: Dataset, without_outliers: bool) -> Study:
     problem = dataset.problem
     if not np.ptp(problem.ra):
-        raise InputError(f"{dataset.path}: Ra is the same in every row, so there is nothing to analyse")
+        raise InputError(
+            f"{dataset.path}: {dataset.quantity} is the same in every row, so there is nothing to analyse"
+        )
     outliers = find_outliers(allow_logs(problem), np.random.default_rng(0))
     usual = problem.take(~outliers)
     if not np.ptp(usual.ra) or not np.ptp(usual.values, axis=0).any():
         raise InputError(
-            f"{dataset.path}: Ra and at least one input must vary, or there is nothing to analyse"
+            f"{dataset.path}: {dataset.quantity} and an input must vary, or there is nothing to analyse"
         )
     kept, usual_analysis = bool(outliers.any()) and not without_outliers, analyse(usual)
     analysis = analyse(problem) if kept else usual_analysis

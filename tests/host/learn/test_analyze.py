@@ -51,7 +51,9 @@ def test_an_outlier_is_named_and_kept_unless_asked(cli, milling, tmp_path):
 
 def test_an_unbalanced_mixed_table_matches_the_formula_interface(analyze, turning, noise):
     table = turning.assign(
-        hardness=200 * noise(turning), steel=np.resize(["a", "b"], 27), Fz=90 * noise(turning)
+        hardness=200 * noise(turning),
+        steel=np.resize(["a", "b"], 27),
+        Fz=90 * turning.depth * noise(turning, 0.2),
     )
     table = table.drop([0, 1, 5, 20])
     result = analyze(table)
@@ -153,3 +155,11 @@ def test_long_names_of_levels_are_never_cut(turning):
     page = analyze_table(turning.assign(speed=np.repeat(wheels, 9))).html
     assert {"A", "B", "C"} <= set(drawn_texts(page))
     assert all(f"<b>{letter}</b> {wheel}" in page for letter, wheel in zip("ABC", wheels, strict=True))
+
+
+def test_another_quantity_keeps_its_name(cli, save, turning, tmp_path):
+    table = save(turning.rename(columns={"Ra": "Rz"}))
+    printed = cli("analyze", table, "--target", "Rz", "-o", tmp_path / "page.html").out
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "Rz = " in printed and "Rz, µm" in drawn_texts(page)
+    assert not re.search(r"\bRa\b", printed + page)
