@@ -20,6 +20,7 @@ from roughcast.learn.problem import Floats, Indices, Mask, Problem
 MIN_REPEATS = 4  # degrees of freedom: with fewer, the scatter of repeats is unknown
 MIN_REPEATED_SETUPS = 10  # it takes this many residuals to size a 90 % interval
 ROUGH_RATIO, ROUGH_DEVIATIONS = 1.5, 3.0  # a rough trial exceeds the network by both
+FALSE_ALARMS = 0.1  # a long table needs more deviations, so that noise marks this many trials in it
 
 
 @dataclass(frozen=True)
@@ -135,4 +136,5 @@ def confirmed(residuals: Floats, recipes: Indices) -> Mask:
 def rough_trials(fitted: Floats, held_out: Floats, outliers: Mask) -> Mask:
     """The rows that measured far above the final network, whose residuals are `fitted`."""
     deviation = np.median(np.abs(held_out)) / norm.ppf(0.75)
-    return (fitted > np.log(ROUGH_RATIO)) & (outliers | (fitted > ROUGH_DEVIATIONS * deviation))
+    deviations = max(ROUGH_DEVIATIONS, norm.isf(FALSE_ALARMS / len(fitted)))
+    return (fitted > np.log(ROUGH_RATIO)) & (outliers | (fitted > deviations * deviation))

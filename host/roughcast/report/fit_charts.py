@@ -53,7 +53,7 @@ def residuals_in_order(axes: Axes, fit: Fit, places: Floats, label: str) -> None
     plain_ticks(axes.yaxis)
 
 
-@chart(8.8, 2.5, left=0.8)
+@chart(4.4, 2.6, left=0.8)
 def training_error(axes: Axes, curve: Curve) -> None:
     error, shown = (
         np.clip(np.nan_to_num(curve.error), 1e-12, 1e12),
@@ -66,15 +66,15 @@ def training_error(axes: Axes, curve: Curve) -> None:
         axes.plot(shaken + 1, error[shaken], "v", color=ORANGE, markersize=4, label="weight oscillation")
         axes.legend(loc="upper right")
     axes.set(yscale="log", ylabel="mean squared error", xlabel="epoch", xlim=(0, len(error) + 1))
-    plain_ticks(axes.xaxis, 8)
+    plain_ticks(axes.xaxis)
     plain_ticks(axes.yaxis)
 
 
-@chart(8.8, 1.4, left=0.8)
+@chart(4.4, 2.6, left=0.8)
 def training_rate(axes: Axes, curve: Curve) -> None:
     changes = np.flatnonzero(np.diff(curve.rate)) + 1
     shown = np.union1d([0, len(curve.rate) - 1], changes[some_rows(len(changes), _CURVE_POINTS)])
     axes.step(shown + 1, curve.rate[shown], where="post", color=GREY, linewidth=1.1)
     axes.set(ylabel="rate", xlabel="epoch", xlim=(0, len(curve.rate) + 1), ylim=(0, 1.1 * curve.rate.max()))
-    plain_ticks(axes.xaxis, 8)
+    plain_ticks(axes.xaxis)
     plain_ticks(axes.yaxis, 3)

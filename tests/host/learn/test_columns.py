@@ -202,7 +202,7 @@ def test_names_that_say_nothing_lose_no_real_input(dataset, noise):
 @pytest.mark.parametrize(
     ("name", "varied", "passes", "groups"),
     [
-        ("ita-exp1.csv", ["Position", "Init_diameter", "ap", "vc", "f"], 54, 54),
+        ("ita-exp1.csv", ["Init_diameter", "ap", "vc", "f"], 54, 54),
         ("kassel.csv", ["HV_init", "v_c", "f", "a_p"], 81, 81),
         ("plunge-grinding.xlsx", ["feed_rate", "wheel_speed", "work_speed"], 135, 36),
         ("aisi-12l14.csv", ["Vc", "f", "d", "Ï•", "VB", "P"], 204, 15),
@@ -227,7 +227,6 @@ def test_ita_cleans_to_its_table_with_no_leak(dataset):
         "F",
         "TCond",
         "Machined_length",
-        "Position",
         "Init_diameter",
     }
     assert sorted(data.problem.ra) == pytest.approx(

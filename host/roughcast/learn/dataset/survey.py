@@ -16,6 +16,7 @@ from roughcast.learn.design import MIN_SETTINGS, follows_settings, setting_level
 
 MAX_LEVELS = 16  # text with more values is a label
 _MIN_ROWS_PER_LEVEL = 3  # of a category, on average
+_MANY_LEVELS = 8  # a category with more needs this many passes for each
 _LIKE_A_READING = 0.5  # rank correlation with Ra, for a column that looks like a roughness already
 _RESULT_UNITS = ("", "um", "%", "db")  # a column in any other unit is not worked out from Ra
 _LOG_COLUMNS = {*log_format.FIRST_COLUMNS, *log_format.LAST_COLUMNS, *log_format.VERSION_2_COLUMNS}
@@ -138,7 +139,7 @@ class Survey:
         levels = values.map(str).str.casefold().nunique() if self.is_category(column) else 0
         if levels == 1 and not self.is_numeric(column):
             self.leave_out([column], "the same text in every row")
-        elif levels > max(self._max_levels(), MIN_SETTINGS):
+        elif levels and self._is_label(column, levels):
             self.leave_out([column], f"text with {levels} different values, so a label", Role.LABEL)
         elif levels and leaks.names_design_points(values):
             self.leave_out([column], "names the points of the design")
@@ -153,6 +154,12 @@ class Survey:
             self.leave_out([column], "a copy of Ra")
         elif self._looks_like_a_result(column):
             self.leave_out([column], "follows Ra so closely that it looks like a result")
+
+    def _is_label(self, column: str, levels: int) -> bool:
+        """Whether text has too many values to learn the effect of each."""
+        thinly_spread = levels > max(_MANY_LEVELS, len(self._passes) / _MANY_LEVELS)
+        too_many = levels > max(self._max_levels(), MIN_SETTINGS)
+        return too_many or (thinly_spread and not names.names_a_category(column))
 
     def _may_be_a_grade(self, column: str, settings: pd.DataFrame) -> bool:
         """Words or ranks, beside settings that make an experiment without them."""
