@@ -12,6 +12,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from roughcast.device.client import Board
 from roughcast.device.core_board import PICOVOLTS_PER_COUNT, CoreBoard
 from roughcast_codegen.image import build_image
@@ -21,10 +23,16 @@ from roughcast_codegen.tables import commands, limits, registers, storage
 from roughcast_codegen.tables.features import FEATURE_INDEX
 from support import ROOT
 from support.models import category, feature, parameter, random_model
+from support.rig import RATE, ground_pass
 
 SOURCES = Path(__file__).parent / "fuzz_targets"
-LONGEST_INPUT = {"console": 4096, "modbus": 1500, "image": limits.MAX_IMAGE_BYTES + 8, "settings": 8192}
-RATE = min(limits.RATES)
+MAX_INPUT_BYTES = {
+    "console": 4096,
+    "modbus": 1500,
+    "image": limits.MAX_IMAGE_BYTES + 8,
+    "settings": 8192,
+    "checks": ffi.sizeof("rc_checks"),
+}
 INPUTS = [
     parameter("depth_um", 1, 200, "um"),
     category("wheel", "A60", "a60", "砥石"),
@@ -38,6 +46,8 @@ def prepared_board():
         board.calibrate({"normal": (0, 0.01), "tangential": (2, -0.01)})
         board.define_recipe(1, {"depth_um": 10, "wheel": "A60", "ra_max": 5})
         board.define_recipe(3, {"depth_um": 20, "wheel": "砥石", "part": "x"})
+        board.define_recipe("PN-4711", {"depth_um": 30, "wheel": "a60", "ra_max": "99 uin"})
+        board.set_defaults({"recipe": "PN-4711"})
         board.save()
     return core
 
@@ -53,6 +63,10 @@ def console_seeds():
         "CSET,@model=00000000,@1=5,@2=@3\nCSET,recipe=1\nCRECIPE,7,P1=-3\nCSAVE\nB\nCRECIPES,2",
         "Taux dprnt 9600 even\nDRC SET DEPTH UM=-  12. P2=A60\nDRC DRESSED 3\nTRC INHIBIT ON\nCTARE",
         "CCALIBRATE,normal=1:0.5,axial=2:-1e-3\nF\0\2\nCGATE,open\nF\x7f\xff\nXab\nW\5\1\nW\5\1\nCGATE,auto",
+        "P\nTmeasured last 1.1\nCMEASURED,1,40uin,@boot=00000001\nW\1\0\nCCHECKS,1\nTmeasured 1 none\nCNEWTOOL",
+        "P\nTmeasured 1 9\nW\1\0\nB\nCSTART,lot=L1,@unit=uin,ra_max=2\nCDEFAULT,recipe=none,ra_min=0.4\nCSAVE",
+        "Trecipe 5:A%20b P1=3\nTrecipe c P1=4\nTset recipe=a%20B\nTrecipe 5 P1=5\nTrecipe pn-4711\nTrecipes 5",
+        "Taux dprnt 9600 none 1 low\nD%\1RC START DEPTH UM - 12. P2 A60 RA MAX 2 LOT 7\nDxRC SET RECIPE 1",
         "CBAUD,921600\nCCAPTURE\nF\1\1\nX\1\1\nW\x7f\nCSTOP",
         "CPLAY,1,normal=1:0.01\nCASSUME,recipe=1\nCSPAN\nCFRAMES,AAEAAgAD\nCFINISH\nCSTOP",
         "\n".join([f"CUPLOAD,{len(image)}", *pages]),
@@ -68,8 +82,12 @@ def modbus_seeds():
         struct.pack(">BBHH", 1, 6, holding["recipe"], 1),
         struct.pack(">BBHHB", 1, 16, holding["ra_min"], 8, 16) + values,
         struct.pack(">BBHHB6H", 0, 16, 0, 18, 36, 1, 1, 0, 0, 4, 0) + b"part".ljust(24),
+        struct.pack(">BBHH", 1, 3, registers.MIRROR_START + 100, 50),
+        struct.pack(">BBHH", 1, 3, registers.SCALED_START, 125),
+        struct.pack(">BBHHB5H", 1, 16, registers.SCALED_START, 5, 10, 0, 2000, 1100, 20, 2),
+        struct.pack(">BBHHB24sHHf", 1, 16, holding["lot"], 16, 32, b"L1", 1, 1, 1.1),
     ]
-    return [b"C%c%sP\0" % (len(frame), frame) for frame in frames]
+    return [b"P\0C%c%s" % (len(frame), frame) for frame in frames]
 
 
 def image_seeds():
@@ -86,10 +104,28 @@ def image_seeds():
 def settings_seeds():
     core = prepared_board()
     content = ffi.buffer(ffi.addressof(core.state.config))[:]
-    return [content.rstrip(b"\0"), storage.slot(content, generation=2**32 - 1)]
+    version_1 = (b"\1" + content[1 : ffi.offsetof("rc_stored_config", "word_order")]).rstrip(b"\0")
+    return [content.rstrip(b"\0"), version_1, storage.slot(content, generation=2**32 - 1)]
 
 
-SEEDS = {"console": console_seeds, "modbus": modbus_seeds, "image": image_seeds, "settings": settings_seeds}
+def checks_seeds():
+    core, (frames, calibration) = prepared_board(), ground_pass()
+    core.new_stream(calibration)
+    board = Board(core)
+    board.set({"recipe": 1})
+    for ratio in (1.05, 3):
+        core.push(np.concatenate([frames, frames[: RATE // 2]]))
+        board.measured(None, ratio * board.resend(board.status().passes).ra_um)
+    return [ffi.buffer(ffi.addressof(core.state.gauge.checks))[:]]
+
+
+SEEDS = {
+    "console": console_seeds,
+    "modbus": modbus_seeds,
+    "image": image_seeds,
+    "settings": settings_seeds,
+    "checks": checks_seeds,
+}
 
 
 def build(folder, clang="clang", optimise="-O1"):
@@ -120,7 +156,7 @@ def command(folder, target, findings, *options):
     for number, seed in enumerate(SEEDS[target]() + earlier):
         (corpus / f"seed-{number}").write_bytes(seed)
     findings.mkdir(parents=True, exist_ok=True)
-    bounds = (f"-max_len={LONGEST_INPUT[target]}", "-timeout=60", f"-artifact_prefix={findings}/")
+    bounds = (f"-max_len={MAX_INPUT_BYTES[target]}", "-timeout=60", f"-artifact_prefix={findings}/")
     return [folder / target, corpus, *bounds, "-print_final_stats=1", *options]
 
 

@@ -2,11 +2,12 @@
 
     python tests/soak.py [--hours 24] [--seed 0]
 
-Every pass must reach the host once, and none may have a wrong Ra without a flag. The exit status says so.
+Every pass and check must reach the host once, and no Ra may be wrong without a flag. The exit status says so.
 """
 
 import argparse
 import json
+import math
 import sys
 from collections import Counter
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ from roughcast.core.reading import Reading
 from roughcast.device import link
 from roughcast.device.client import Board
 from roughcast.device.core_board import CoreBoard
-from roughcast.device.messages import Gap, Status
+from roughcast.device.messages import Check, Gap, Status
 from roughcast.device.simulation import damaged
 from roughcast.device.simulator import CONVERTER_FAULTS
 from roughcast.learn.fit import fit_model
@@ -31,6 +32,7 @@ from roughcast_codegen.model import Input
 RATE = 10000
 FEATURES = ("normal_mean", "tangential_mean", "normal_std", "centroid_hz")
 BYTE_ERROR_RATE = 2e-4
+CHECKED_SHARE = 0.1
 WRONG = 0.25  # of the true Ra, which scatters by 3 % for reasons that no force shows
 
 
@@ -67,11 +69,12 @@ class Cable:
 
 @dataclass
 class Host:
-    """Logs each reading once, and asks again for those that it missed."""
+    """Logs each reading and check once, and asks again for those that it missed."""
 
     board: Board
     boot: str = ""
     last: int = 0
+    last_check: int = 0
     counts: Counter = field(default_factory=Counter)
 
     def _fetch(self, upto):
@@ -80,13 +83,23 @@ class Host:
         self.last = max(self.last, upto)
         return missed
 
+    def _log(self, checks):
+        for check in checks:
+            self.counts["checks_received"] += 1
+            self.last_check = check.index
+
     def collect(self):
         readings = []
         for event in [*iter(lambda: self.board.poll(0), None), self.board.status()]:
             self.counts["gaps"] += isinstance(event, Gap)
             if isinstance(event, Status):
-                self.boot, self.last = event.boot, self.last if event.boot == self.boot else 0
+                if event.boot != self.boot:
+                    self.boot, self.last, self.last_check = event.boot, 0, 0
                 readings += self._fetch(event.passes)
+                if event.checks > self.last_check:
+                    self._log(self.board.checks(self.last_check))
+            elif isinstance(event, Check) and event.index == self.last_check + 1:
+                self._log([event])
             elif isinstance(event, Reading) and event.final and event.number > self.last:
                 readings += [*self._fetch(event.number - 1), event]
                 self.last = event.number
@@ -137,10 +150,17 @@ def soak(hours, seed=0, mishap_share=0.06):
                     failures.append(f"{name} ({mishap}): no Ra, {reading.flags}")
             elif not reading.flags:
                 values = [*reading.parameters.values(), *(reading.features[key] for key in FEATURES)]
-                intact = reading.ra_um == network.predict(np.array([values])).ra[0] and reading.part == name
+                expected = network.predict(np.array([values])).ra[0] * reading.correction
+                intact = math.isclose(reading.ra_um, expected, rel_tol=2e-4) and reading.part == name
                 errors.append(abs(reading.ra_um / part.true_ra_um - 1))
                 if errors[-1] > WRONG or not intact or reading.parameters != parameters:
                     failures.append(f"{name} ({mishap}): {reading.ra_um} um for {part.true_ra_um:.3f} um")
+            if reading.ra_um is not None and random.random() < CHECKED_SHARE:
+                counts["checks"] += 1
+                host.board.measured(reading.number, part.measured_ra_um)
+                host.collect()
+    if counts["checks_received"] != counts["checks"]:
+        failures.append(f"{counts['checks']} checks were given, and {counts['checks_received']} received")
     return {**counts, "mean_error": np.mean(errors), "worst_error": max(errors), "failures": failures}
 
 

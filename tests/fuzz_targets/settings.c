@@ -6,7 +6,8 @@
 static void use(bool grind) {
     shell_boot(FIXTURE_RATE);
     shell_type(
-        "job\nrecipes\nrecipes 2\nset recipe=1\nset recipe=2\nrecipe 1\nrecipe 2 depth_um=20\nrecipes 3\n");
+        "job\nrecipes\nrecipes 2\nset recipe=1\nset recipe=2\nrecipe 1\nrecipe 2 depth_um=20\nrecipes 3\n"
+        "recipe PN-4711 depth_um=20\nrecipe new depth_um=20\nstart depth_um=20\n");
     if (grind) {
         shell_type("gate open\n");
         shell_frames(1, 4000, 300);
@@ -19,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     rc_stored_config settings = {0};
     memcpy(&settings, data, size < sizeof settings ? size : sizeof settings);
     shell_restore();
-    shell_fill_slot(RC_SETTINGS_OFFSET, &settings, sizeof settings);
+    size_t stored = settings.version == 1 ? offsetof(rc_stored_config, word_order) : sizeof settings;
+    shell_fill_slot(RC_SETTINGS_OFFSET, &settings, (uint32_t)stored);
     use(true);
 
     rc_board_new_stream(&board, &board.config.calibration);

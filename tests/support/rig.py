@@ -1,5 +1,6 @@
 """The core's board under a simulated grinder, with no port, thread or wall clock."""
 
+import random
 from functools import cache
 
 from roughcast.core.reading import Reading
@@ -69,3 +70,25 @@ class Rig:
         """Why one typed line was refused, or None."""
         [answer] = self.type(text + "\n")
         return answer.fields.get("cause")
+
+
+def storages_at_each_cut(core, action):
+    """What storage could hold if the power went before, during or after each operation of `action`."""
+    found, perform, noise = [], core.perform, random.Random(0)
+
+    def perform_and_tear(request):
+        before = bytes(core.storage)
+        perform(request)
+        start, end = request.offset, request.offset + request.size
+        old, new = (int.from_bytes(copy[start:end]) for copy in (before, core.storage))
+        some_bits = noise.getrandbits(8 * request.size)
+        first_bytes = [
+            -1 << 8 * (request.size - done) for done in (0, 10, 22, request.size // 2, request.size)
+        ]
+        for done in (some_bits, *first_bytes):
+            found.append(before[:start] + (new & done | old & ~done).to_bytes(request.size) + before[end:])
+
+    core.perform = perform_and_tear
+    action()
+    core.perform = perform
+    return found

@@ -1,8 +1,8 @@
 """Recipes to and from a CSV file, with a row for each: its name, its number and its values."""
 
-import codecs
 import csv
 import io
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from roughcast.data.text import open_text, read_lines, split_rows
 from roughcast.device.messages import Recipe
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.files import write_atomically
-from roughcast_codegen.marks import refuse_to_replace_users_files
 
 NAME, NUMBER = "recipe", "recipe_number"
 MAX_FILE_BYTES = 1 << 20  # hundreds of times what a board can hold
@@ -41,13 +40,17 @@ def typed_values(recipe: Recipe) -> dict[str, str]:
     }
 
 
-def _is_recipe_file(content: bytes) -> bool:
-    return content.removeprefix(codecs.BOM_UTF8).startswith(NAME.encode())
+def _is_recipe_file(path: Path) -> bool:
+    with open_text(path) as stream:
+        return re.match(rf"{NAME}[{_SEPARATORS}]|$", stream.read(len(NAME) + 1), re.IGNORECASE) is not None
 
 
 def write_recipes(path: Path, recipes: Sequence[Recipe]) -> None:
     """Writes a file that a spreadsheet can edit. It replaces no file but another of recipes."""
-    refuse_to_replace_users_files([path], _is_recipe_file)
+    if path.is_file() and not _is_recipe_file(path):
+        raise InputError(
+            f"{path} holds something other than recipes, and would be replaced; give another name"
+        )
     rows = [
         {NAME: recipe.name or "", NUMBER: str(recipe.number)} | typed_values(recipe) for recipe in recipes
     ]

@@ -1,4 +1,4 @@
-"""Parameters, limits, recipes and DPRNT."""
+"""Parameters, limits and labels, and what a new job leaves behind."""
 
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -6,13 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from roughcast.core.reading import Reading
 from roughcast.device.client import Board
+from roughcast.device.messages import Job
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import build_image
 from roughcast_codegen.quantise import decimals_of
 from roughcast_codegen.tables.limits import MAX_INPUTS, MAX_NAME_BYTES
 from support.models import category, parameter, random_model
-from support.rig import JOB, MODEL, OTHER_MODEL, RATE, Rig
+from support.rig import INPUTS, JOB, OTHER_MODEL, RATE, Rig
 
 
 def test_a_pass_keeps_the_job_that_it_started_with(rig):
@@ -104,63 +106,99 @@ def test_the_most_and_longest_names_fit_in_one_command():
     assert Rig(random_model(list(map(parameter, names))), job).grind().parameters == job
 
 
-def test_a_recipe_leaves_nothing_of_the_last_one_and_can_be_amended(rig):
-    rig.board.define_recipe(12, {"depth_um": 30, "wheel": "B 46", "ra_max": 2})
-    rig.board.define_recipe(3, {"depth_um": 40})
-    job = rig.board.set({"depth_um": 31, "recipe": 12})
-    assert (job.parameters, job.ra_max_um, job.recipe) == ({"depth_um": 31, "wheel": "B 46"}, 2, 12)
-    job = rig.board.set({"recipe": 3})
-    assert (job.parameters, job.ra_max_um) == ({"depth_um": 40}, None)
-
-
-def test_recipes_are_checked_replaced_deleted_and_outlive_the_model(rig):
-    for bad in ({"wheel": "C"}, {"recipe": 1}, {"ra_max": 32}):
-        with pytest.raises(InputError):
-            rig.board.define_recipe(1, bad)
-    for number, depth in ((1, 10), (2, 20), (3, 30), (2, 25)):
-        rig.board.define_recipe(number, {"depth_um": depth})
-    rig.board.define_recipe(1, {})
-    rig.board.upload(build_image(random_model(MODEL.inputs[::-1]), RATE))
-    assert rig.board.recipes() == {2: {"depth_um": "25"}, 3: {"depth_um": "30"}}
-    assert rig.board.set({"recipe": 2}).parameters == {"depth_um": 25}
-    rig.board.upload(build_image(random_model([parameter("feed")]), RATE))
-    with pytest.raises(InputError, match="depth_um in recipe 2: the model has no such parameter"):
-        rig.board.set({"recipe": 2})
-
-
-def test_a_recipe_that_does_not_fit_spoils_no_other(rig):
-    with pytest.raises(InputError, match="no room"):
-        for number in range(1, 1000):
-            rig.board.define_recipe(number, JOB)
-    assert 100 < len(rig.board.recipes()) == number - 1
-    with pytest.raises(InputError, match="no room"):
-        rig.board.define_recipe(1, JOB | {"part": "x" * 24, "ra_max": 1})
-    assert rig.board.set({"recipe": 1}).parameters == JOB
-
-
 def test_a_client_that_described_an_older_model_sets_by_name(rig):
     Board(rig.core).upload(build_image(random_model([parameter("feed"), *OTHER_MODEL.inputs]), RATE))
     assert rig.board.set({"depth_um": 20}).parameters == {"depth_um": 20}
 
 
-def with_even_parity(text):
-    return bytes(byte | (byte.bit_count() & 1) << 7 for byte in text.encode())
+OLD_JOB = JOB | {"ra_min": 2, "ra_max": 5, "part": "old", "lot": "L1"}
+NEW_PARAMETERS = {"depth_um": 20, "wheel": "B 46"}
 
 
-@pytest.mark.parametrize("encode", [str.encode, with_even_parity])
-def test_dprnt_as_a_cnc_prints_it(rig, encode):
-    rig.grind()
-    assert rig.cause("aux dprnt 9600 none") is None
-    rig.core.exchange(encode("\x12%\r\nX  12.5 Y=3\r\nRC SET DEPTH UM=   12. P2=a60 RA MAX=+  0.800"))
-    rig.core.exchange(encode(" PART=  17\r\n\0RC DRESSED\n%\x14"))
-    job = rig.board.job()
-    assert (job.parameters, job.ra_max_um, job.part) == ({"depth_um": 12, "wheel": "A60"}, 0.8, "17")
-    assert rig.board.status().since_dressing == 0
+@pytest.mark.parametrize("how", ["set", "start_job", "recipe", "dprnt"])
+def test_a_new_job_starts_clean(rig, how):
+    rig.board.set(OLD_JOB)
+    new = NEW_PARAMETERS | {"ra_max": 5}
+    if how == "recipe":
+        rig.board.define_recipe(1, new)
+        rig.board.set({"recipe": 1})
+    elif how == "dprnt":
+        assert rig.cause("RC SET P1=20 P2=@2 RA MAX=5") is None
+    else:
+        getattr(rig.board, how)(new)
+    reading = rig.grind()
+    assert (reading.ra_min_um, reading.part, reading.lot, reading.verdict) == (None, None, None, "ok")
 
 
-@pytest.mark.parametrize(
-    "line", ["RC SET DEPHT=5", "RC SET P1=1\x015", "RC SET P1=", "RC SET P1= P2=A60", "RC SAVE"]
-)
-def test_a_refused_dprnt_line_leaves_no_old_parameters(rig, line):
-    assert rig.cause(line)
-    assert "parameter_unset" in rig.grind().flags
+def test_an_amendment_leaves_the_rest_of_the_job(rig):
+    rig.board.set(OLD_JOB)
+    for amendment in ({"ra_max": 4}, {"depth_um": 30, "ra_max": 4.5}, NEW_PARAMETERS, {"lot": "L1"}):
+        job = rig.board.set(amendment)
+        assert (job.ra_min_um, job.part, job.lot) == (2, "old", "L1")
+
+
+def test_a_job_with_no_limit_of_its_own_gets_the_default_ones(rig):
+    rig.board.set_defaults({"ra_max": "40 uin"})
+    rig.board.set(OLD_JOB)
+    job = rig.board.start_job(NEW_PARAMETERS)
+    assert (job.ra_min_um, job.ra_max_um, job.unit, job.part) == (None, 1.016, "uin", None)
+
+
+def test_labels_given_before_the_first_job_are_kept():
+    rig = Rig(job=None)
+    rig.board.set({"part": "first", "lot": "L1"})
+    job = rig.board.set(JOB | {"ra_max": 5})
+    assert (job.part, job.lot) == ("first", "L1")
+
+
+def test_a_part_id_labels_one_pass_and_a_lot_every_pass(rig):
+    rig.board.set({"part": "17", "lot": "L1"})
+    assert [(reading.part, reading.lot) for reading in (rig.grind(), rig.grind())] == [
+        ("17", "L1"),
+        (None, "L1"),
+    ]
+
+
+def test_the_same_id_given_during_a_pass_labels_the_next_too(rig):
+    rig.board.set({"part": "17"})
+    rig.start_cut()
+    rig.board.set({"part": "17"})
+    rig.finish_cut()
+    assert [rig.readings()[0].part, rig.grind().part] == ["17", "17"]
+
+
+def test_a_touch_does_not_use_up_the_part_id(rig):
+    rig.board.set({"part": "17"})
+    frames = rig.grinder.grind({}).frames
+    rig.air(2)
+    rig.core.push(frames[3 * RATE : 3 * RATE + RATE // 12])
+    rig.air(3)
+    events = rig.events()
+    assert any(getattr(event, "state", "") == "cutting" for event in events)
+    assert not any(isinstance(event, Reading) for event in events)
+    assert rig.grind().part == "17"
+
+
+def test_a_change_of_job_is_announced_at_once_with_the_unit_as_typed(rig):
+    rig.core.write(b"set ra_max=32uin lot=L%207\n")
+    [status] = rig.events()
+    assert status.job == Job(JOB, None, 0.8128, None, None, "L 7", "uin")
+    assert rig.board.set({"depth_um": 30}).unit == "uin"
+    assert rig.board.set({"ra_max": 0.9}).unit == "um"
+    assert rig.board.set({"ra_max": "32 µin"}).unit == "uin"
+
+
+def test_the_quantity_keeps_its_name():
+    rig = Rig(random_model(INPUTS, quantity="Rz"))
+    assert (rig.board.info.quantity, rig.board.set({"rz_max": 4}).ra_max_um) == ("Rz", 4)
+    assert rig.cause("RC SET RZ MIN=0.2") is None and rig.cause("set ra_max=5") is None
+    reading = rig.grind()
+    assert (reading.ra_min_um, reading.ra_max_um) == (0.2, 5)
+    assert str(reading).startswith("pass 1  Rz ") and "ra_um" in reading.to_json()
+    assert Rig().cause("set rz_max=4") == "unknown_name"
+
+
+def test_a_model_may_have_a_parameter_called_lot():
+    rig = Rig(random_model([category("Lot", "A", "B")]), {"lot": "A"})
+    assert rig.cause("set lot=B") is None
+    assert (rig.board.job().parameters, rig.board.job().lot) == ({"Lot": "B"}, None)

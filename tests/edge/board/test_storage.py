@@ -1,6 +1,5 @@
 """Saving, uploading, and power cuts at every step of both."""
 
-import random
 import struct
 import zlib
 
@@ -16,7 +15,7 @@ from roughcast_codegen.native import ffi, lib
 from roughcast_codegen.tables import storage
 from roughcast_codegen.tables.commands import TRANSFER_TIMEOUT_MS
 from support.models import parameter, random_model
-from support.rig import JOB, MODEL, OTHER_MODEL, RATE
+from support.rig import JOB, MODEL, OTHER_MODEL, RATE, storages_at_each_cut
 
 LARGEST = random_model([parameter(f"p{number}") for number in range(32)], hidden=64)
 
@@ -152,28 +151,6 @@ def test_settings_of_a_newer_release_are_not_read(rig):
     slot = storage.slot(struct.pack("<I", storage.SETTINGS_VERSION + 1) + content[4:], generation=9)
     rig.core.storage[: len(slot)] = slot
     assert after_boot(rig.core).info.calibration is None
-
-
-def storages_at_each_cut(core, action):
-    """What storage could hold if the power went before, during or after each operation of `action`."""
-    found, perform, noise = [], core.perform, random.Random(0)
-
-    def perform_and_tear(request):
-        before = bytes(core.storage)
-        perform(request)
-        start, end = request.offset, request.offset + request.size
-        old, new = (int.from_bytes(copy[start:end]) for copy in (before, core.storage))
-        some_bits = noise.getrandbits(8 * request.size)
-        first_bytes = [
-            -1 << 8 * (request.size - done) for done in (0, 10, 22, request.size // 2, request.size)
-        ]
-        for done in (some_bits, *first_bytes):
-            found.append(before[:start] + (new & done | old & ~done).to_bytes(request.size) + before[end:])
-
-    core.perform = perform_and_tear
-    action()
-    core.perform = perform
-    return found
 
 
 def stored(content):

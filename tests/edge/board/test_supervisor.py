@@ -179,3 +179,11 @@ def test_each_reading_names_its_calibration(rig):
 def test_an_unsound_calibration_is_refused(rig, axes):
     with pytest.raises(InputError, match="own channel"):
         rig.board.calibrate(axes)
+
+
+@pytest.mark.parametrize(("pace", "flags"), [(1, ()), (0.75, ("wrong_rate",))])
+def test_frames_that_come_at_another_rate_than_the_clock_says_give_no_ra(rig, pace, flags):
+    lib.rc_board_check_rate(rig.core.state, True)
+    rig.core.rate = round(RATE * pace)
+    rig.air(3)
+    assert rig.grind().flags == flags

@@ -142,6 +142,7 @@ def test_a_silent_board_misses_its_deadline():
         board.poll(60)
 
 
+@pytest.mark.slow
 def test_the_client_imports_nothing_heavy():
     code = "import sys, roughcast.device.client; print({'numpy', 'cffi', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

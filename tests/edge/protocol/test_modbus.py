@@ -8,7 +8,6 @@ import subprocess
 import numpy as np
 import pytest
 from pymodbus.client import ModbusSerialClient
-from pymodbus.framer import FramerRTU
 
 from roughcast.device.client import Board
 from roughcast.device.simulator import SimulatedBoard
@@ -16,43 +15,8 @@ from roughcast_codegen.native import lib
 from roughcast_codegen.tables import registers
 from roughcast_codegen.tables.flags import BITS, VERDICTS
 from support import program
+from support.modbus import HOLD, IN, floats, framed, request, snapshot, write
 from support.rig import JOB, MODEL, RATE
-
-IN, HOLD = registers.addresses(registers.INPUT), registers.addresses(registers.HOLDING)
-FORMATS = {"u16": ">H", "u32": ">I", "float": ">f", "text": "24s"}
-
-
-def framed(body):
-    return body + FramerRTU.compute_CRC(body).to_bytes(2)
-
-
-def request(function, address, value, unit=1):
-    return framed(struct.pack(">BBHH", unit, function, address, value))
-
-
-def write(rig, address, data, unit=1):
-    """The exception's code, or None."""
-    reply = rig.core.exchange(
-        framed(struct.pack(">BBHHB", unit, 16, address, len(data) // 2, len(data)) + data)
-    )
-    return reply[2] if reply and reply[1] & 0x80 else None
-
-
-def read(rig, function, address, count):
-    reply = rig.core.exchange(request(function, address, count))
-    assert reply == framed(reply[:-2]) and reply[1] == function
-    return reply[3:-2]
-
-
-def snapshot(rig, table=registers.INPUT):
-    places = registers.addresses(table)
-    function, half = 4 if table is registers.INPUT else 3, places["count"] // 2
-    data = read(rig, function, 0, half) + read(rig, function, half, places["count"] - half)
-    return {r.name: struct.unpack_from(FORMATS[r.type], data, 2 * places[r.name])[0] for r in table}
-
-
-def floats(*values):
-    return struct.pack(f">{len(values)}f", *values)
 
 
 def assert_shows_no_ra(shown):
@@ -241,6 +205,7 @@ def test_pymodbus(simulated):
         assert client.read_input_registers(1000).exception_code == 2
 
 
+@pytest.mark.slow
 def test_mbpoll(simulated):
     sim, board = simulated
 

@@ -2,11 +2,13 @@
 
 import subprocess
 
-import fuzz
+import pytest
 
+import fuzz
 from support import program
 
 
+@pytest.mark.slow
 def test_the_core_is_clean_under_sanitizers(tmp_path):
     fuzz.build(tmp_path, program("clang"), "-O0")
     for target in fuzz.SEEDS:
