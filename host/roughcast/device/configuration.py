@@ -19,7 +19,7 @@ class Changes:
     """What to change. A recipe with no values is deleted."""
 
     recipes: Sequence[RecipeRow] = ()
-    limits: Mapping[str, str] = field(default_factory=dict)  # the defaults, which also hold from now
+    limits: Mapping[str, str] = field(default_factory=dict)  # the default ra_min and ra_max
     boot_recipe: str | None = None  # "none" for no recipe
     aux: Mapping[str, Any] = field(default_factory=dict)  # fields of `Aux`
 
@@ -69,14 +69,13 @@ def _set_defaults(board: Board, changes: Changes) -> None:
 
 
 def _apply_to_the_job(board: Board, changes: Changes) -> None:
-    """An idle board takes its new boot recipe at once, and any board its new limits."""
+    """An idle board takes its new boot recipe at once, and a job with no recipe the new limits."""
     try:
         if changes.boot_recipe and board.info.boot_recipe and not board.job().parameters:
             board.set({"recipe": board.info.boot_recipe})
-        if changes.limits:
+        if changes.limits and board.info.has_current_firmware and not board.job().recipe:
             board.set(changes.limits)
-            if board.info.has_current_firmware:
-                board.set_defaults({})
+            board.set_defaults({})  # or the next save would take the job's other limit too
     except InputError as error:
         log.warning(f"saved, but the running job keeps its own limits: {error}")
 

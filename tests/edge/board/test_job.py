@@ -167,16 +167,14 @@ def test_the_same_id_given_during_a_pass_labels_the_next_too(rig):
     assert [rig.readings()[0].part, rig.grind().part] == ["17", "17"]
 
 
-def test_a_touch_does_not_use_up_the_part_id(rig):
+def test_a_start_that_is_cancelled_gives_the_part_id_back(rig):
+    rig.start_cut()
+    rig.core.fault("converter_fault", 10)  # what is left of this cut starts like a pass, but is not one
     rig.board.set({"part": "17"})
-    frames = rig.grinder.grind({}).frames
-    rig.air(2)
-    rig.core.push(frames[3 * RATE : 3 * RATE + RATE // 12])
-    rig.air(3)
-    events = rig.events()
-    assert any(getattr(event, "state", "") == "cutting" for event in events)
-    assert not any(isinstance(event, Reading) for event in events)
-    assert rig.grind().part == "17"
+    rig.events()
+    rig.finish_cut()
+    parts = [event.job.part for event in rig.events()]
+    assert None in parts and parts[-1] == rig.grind().part == "17"
 
 
 def test_a_change_of_job_is_announced_at_once_with_the_unit_as_typed(rig):

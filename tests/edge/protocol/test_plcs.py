@@ -1,4 +1,4 @@
-"""Modbus as PLCs really use it: with function 3 alone, a word at a time, low word first, and on every scan."""
+"""Modbus as PLCs use it: with function 3 alone, a word at a time, low word first, and on every scan."""
 
 import math
 import struct

@@ -77,8 +77,9 @@ def test_a_level_called_none_is_a_level(rig):
 @pytest.mark.parametrize(
     "bad",
     [
-        {"feed": "fast"}, {"feed": "0.2 mm/min"}, {"feed": "1e9"}, {"feed": "inf"}, {"P4": 1}, {"coolant": "mist"},
-        {"normal_mean": 1}, {"ra_max": 32}, {"ra_max": 0}, {"ra_max": "1 N"}, {"ra_max": 1e30}, {"rq_max": 1},
+        {"feed": "fast"}, {"feed": "0.2 mm/min"}, {"feed": "1e9"}, {"feed": "inf"}, {"P4": 1},
+        {"coolant": "mist"}, {"normal_mean": 1}, {"rq_max": 1},
+        {"ra_max": 32}, {"ra_max": 0}, {"ra_max": "1 N"}, {"ra_max": 1e30},
         {"ra_min": 2, "ra_max": 1}, {"part": "x" * 25}, {"lot": "a\tb"}, {"recipe": 3},
     ],
 )  # fmt: skip

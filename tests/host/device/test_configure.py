@@ -126,3 +126,13 @@ def test_an_export_replaces_no_other_file(configure, tmp_path):
     path.write_text("depth,Ra\n", "utf-8")
     assert "would be replaced" in configure("--export", path).refusal
     assert path.read_text("utf-8") == "depth,Ra\n"
+
+
+def test_new_default_limits_hold_at_once_unless_a_recipe_is_running(sim, configure):
+    configure("--set", "ra_max=2")
+    with Board(sim.port, 60) as board:
+        assert board.job().ra_max_um == 2
+    configure("--recipe", "A", "--set", "depth_um=20", "--set", "ra_max=0.8", "--boot-recipe", "A")
+    configure("--set", "ra_max=3")
+    with Board(sim.port, 60) as board:
+        assert (board.job().recipe, board.job().ra_max_um) == ("A", 0.8)

@@ -45,7 +45,7 @@ def test_two_clients_never_share_a_port():
         assert first.status().state == "air"
 
 
-NEWER_FIELDS = b"revision|word_order|default_\\w+|quantity|feature|checks|check_disagrees|correction|limit_unit|recipe_name"
+NEWER_FIELDS = rb"revision|word_order|default_\w+|quantity|feature|check\w+|correction|limit_unit|recipe_name"
 
 
 def as_first_released(said):
