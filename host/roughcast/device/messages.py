@@ -19,7 +19,7 @@ from roughcast_codegen.tables.features import AXES, FEATURE_INDEX
 
 Fields = Mapping[str, str]
 
-UPDATE_ADVICE = "hold BOOTSEL, plug it in and run `roughcast flash MODEL`, which keeps its settings"
+UPDATE_ADVICE = "install this release's with `roughcast flash`, which keeps the calibration and recipes"
 
 
 @dataclass(frozen=True)

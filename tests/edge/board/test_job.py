@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from roughcast.core.reading import Reading
 from roughcast.device.client import Board
 from roughcast.device.messages import Job
 from roughcast_codegen.errors import InputError
