@@ -21,6 +21,8 @@ from roughcast_codegen.model import Model
 from roughcast_codegen.tables.features import FEATURE_INDEX
 
 SPEED = 30  # times real time
+LOT_FACTOR = 1.3
+PARTS_OF_THE_LOT = 3
 
 # The speed, feed and depth of jobs that the campaign never ran. All but the last are inside its range.
 LIVE_SETTINGS = {
@@ -89,6 +91,7 @@ class Demo:
         simulator = SimulatedBoard(model, speed=SPEED, listen="127.0.0.1:0", seed=1, held=True)
         with simulator, Board(simulator.port, timeout=30) as board:
             yield from self._read_live(simulator, board)
+            yield from self._change_lot(simulator, board)
 
         table = self.folder / "end-milling.csv"
         write_atomically(table, files("roughcast.data").joinpath(table.name).read_bytes())
@@ -143,6 +146,26 @@ class Demo:
             cells = [f"{value:{len(name)}}" for name, value in job.items()]
             record = {"step": "reading", **reading.to_json(), "true_ra_um": true_ra, "simulated": True}
             yield Result("  ".join([*cells, _reading_cells(reading, true_ra)]), record)
+
+    def _change_lot(self, simulator: SimulatedBoard, board: Board) -> Iterator[Step | Result]:
+        job = self._jobs[1]
+        simulator.dress()
+        simulator.change_lot(LOT_FACTOR)
+        board.set(job)
+        lot = f"--lot {LOT_FACTOR} --profilometer"
+        yield _step(
+            f"A new lot is {LOT_FACTOR - 1:.0%} rougher, which no force shows. Checks correct the board",
+            f"simulate {self._process}.json --listen 127.0.0.1:7778 {lot}{IN_BACKGROUND}",
+            f"monitor socket://127.0.0.1:7778 {_set_options(job)} --web",
+        )
+        yield Result(f"checks so far  {_READING_HEADER}")
+        for checks in range(PARTS_OF_THE_LOT):
+            part = simulator.grind(job)
+            reading = next(board.readings())
+            board.measured(reading.number, part["measured_ra_um"])
+            record = {"step": "check", **reading.to_json(), "simulated": True}
+            record |= {key: part[key] for key in ("true_ra_um", "measured_ra_um")}
+            yield Result(f"{checks:13}  {_reading_cells(reading, part['true_ra_um'])}", record)
 
 
 def _unused_folder(directory: Path) -> Path:
