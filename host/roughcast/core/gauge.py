@@ -1,21 +1,24 @@
 """The core's gauge: ADC frames in, readings out, as on a board."""
 
+from collections import deque
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roughcast.core.features import Calibration, Pass, control_code, feed
-from roughcast.core.network import Judged, micrometres
+from roughcast.core.network import NO_RA, Judged, micrometres
 from roughcast.core.reading import Reading
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import OpenImage, build_image
 from roughcast_codegen.model import Model
 from roughcast_codegen.native import ffi, lib
-from roughcast_codegen.quantise import decimals_of
+from roughcast_codegen.quantise import decimals_of, to_fixed
 from roughcast_codegen.tables.flags import BITS
+from roughcast_codegen.tables.limits import RA_DECIMALS
 
 CORRECTION_DECIMALS = 4
+HELD_READINGS = 64  # that can still be checked
 
 
 class Gauge:
@@ -30,8 +33,30 @@ class Gauge:
         self.state = ffi.new("rc_gauge *")
         lib.rc_gauge_init_sized(self.state, ffi.sizeof("rc_gauge"), self._image.pointer, calibration.to_c())
         lib.rc_gauge_use_checks(self.state, checks)
-        if job is not None and lib.rc_gauge_set_job(self.state, job) != lib.RC_OK:
+        self._recent: deque[Any] = deque(maxlen=HELD_READINGS)  # final ones, each an `rc_reading *`
+        if job is not None:
+            self.set_job(job)
+
+    def set_job(self, job: Any) -> None:
+        """From the next pass on. `job` is an `rc_job *`."""
+        if lib.rc_gauge_set_job(self.state, job) != lib.RC_OK:
             raise InputError("the job's limits or levels do not suit the model")
+
+    def dressed(self) -> None:
+        """The wheel has just been dressed, or the tool changed."""
+        lib.rc_gauge_dressed(self.state, 0)
+
+    def measured(self, number: int, ra_um: float | None) -> str:
+        """A profilometer's value for a recent pass; None takes it back.
+
+        Returns the name of the `rc_check_outcome`, such as "agrees" or "disagrees".
+        """
+        held = [reading for reading in self._recent if reading.number == number]
+        if not held:
+            raise InputError(f"pass {number} is not among the last {HELD_READINGS}")
+        ra = NO_RA if ra_um is None else max(to_fixed(ra_um, RA_DECIMALS), 0)
+        outcome = ffi.cast("rc_check_outcome", lib.rc_gauge_measured(self.state, held[0], ra))
+        return str(ffi.string(outcome)).removeprefix("RC_CHECK_").lower()
 
     def push(self, frames: NDArray[np.int16]) -> list[Reading]:
         """The readings, provisional and final, that these (n, channels) frames bring."""
@@ -55,6 +80,8 @@ class Gauge:
         if event not in (lib.RC_EVENT_PROVISIONAL, lib.RC_EVENT_FINAL):
             return []
         reading = self.state.reading
+        if event == lib.RC_EVENT_FINAL:
+            self._recent.append(ffi.new("rc_reading *", reading))
         found, job = Pass.from_c(getattr(reading, "pass"), self._rate), reading.job
         return [
             Reading(
