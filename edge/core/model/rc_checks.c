@@ -8,11 +8,11 @@
 #define LOT_VARIANCE (LOT_DEVIATION * LOT_DEVIATION)
 
 /* The correction halves in this many passes, so that a lot that was smooth is not trusted for ever. */
-#define HALF_LIFE_PASSES 64
+#define HALF_LIFE_PASSES 20
 #define FORGOTTEN_AFTER_PASSES (16 * HALF_LIFE_PASSES)
 
-/* A check further than this from what was expected disagrees. By chance, one in eighty is. */
-#define DISAGREEMENT_TENTHS_OF_DEVIATION 25
+/* A check further than this many deviations from what was expected disagrees. */
+#define DISAGREEMENT_DEVIATIONS 3
 
 /* A factor of 3. A lot does not move Ra by more, and a slipped decimal point or a wrong unit does. */
 #define MAX_CORRECTION RC_LOG_RA_PERCENT(110)
@@ -78,8 +78,7 @@ static prediction predict(const rc_checks *checks, uint32_t count, const rc_cond
 static bool agrees(const rc_check *check, rc_correction expected) {
     int64_t variance = (int64_t)expected.variance + check->noise_variance;
     return rc_magnitude(check->residual) <= MAX_CORRECTION &&
-           square(10 * (check->residual - expected.mean)) <=
-               square(DISAGREEMENT_TENTHS_OF_DEVIATION) * variance;
+           square(check->residual - expected.mean) <= square(DISAGREEMENT_DEVIATIONS) * variance;
 }
 
 /* The filter's update step. */
@@ -146,11 +145,12 @@ static void make_room(rc_checks *checks, uint32_t index) {
     }
 }
 
-/* The model's own variance, as its interval gives it. */
+/* The scatter from part to part. It is taken as half of the variance in the model's own interval; the other
+ * half is the model's error at the setting, which is the same for every part and joins the correction. */
 static int32_t noise_variance(const rc_estimate *estimate) {
     uint32_t width = rc_magnitude(rc_log_ra(estimate->high) - rc_log_ra(estimate->low));
     int32_t deviation = rc_proportion(width, 1000, 2 * INTERVAL_THOUSANDTHS_OF_DEVIATION);
-    return (int32_t)square(rc_clamp(deviation, MIN_NOISE_DEVIATION, MAX_NOISE_DEVIATION));
+    return (int32_t)square(rc_clamp(deviation, MIN_NOISE_DEVIATION, MAX_NOISE_DEVIATION)) / 2;
 }
 
 rc_check_outcome rc_checks_add(rc_checks *checks, const rc_conditions *conditions,

@@ -3,31 +3,60 @@
 #include "rc_fixed.h"
 #include "rc_log_ra.h"
 
-/* Fewer passes than this rise in a line by chance too often. */
-#define MIN_PASSES 4
+/* With fewer degrees of freedom, which is four passes on a first dressing, chance makes too many lines. */
+#define MIN_FREEDOM 3
 
 /* The slope must be this many standard errors. It is tested after every pass, so the bar is high. */
-#define MIN_SIGNIFICANCE 5
+#define MIN_SIGNIFICANCE 4
 
-/* A few passes can scatter very little by luck, so the scatter is taken to be at least this. */
+/* A few passes can scatter very little by luck, so this much scatter is always added. */
 #define MIN_SCATTER RC_LOG_RA_PERCENT(1)
 
 /* The line is fitted to passes within this many of the last, and within this step in log Ra of it. Both
- * keep the sums in range. */
+ * keep the sums within 32 bits. */
 #define MAX_AGE_PASSES 64
 #define MAX_STEP RC_LOG_RA_PERCENT(100)
 
-/* Fraction bits of the line's level and slope. */
-#define LINE_BITS 8
+/* Fraction bits of `xx`, and of the slope. */
+#define BITS 4
 
-/* A least-squares line through log Ra, with the last pass as its origin. */
+/* The points of one dressing, with the last as their origin. */
 typedef struct {
-    int32_t level, slope;
-    bool rises;
-} line;
+    int32_t sum_x, sum_y;
+    rc_trend_sums sums;
+} moments;
 
 void rc_trend_clear(rc_trend *trend) {
-    trend->count = 0;
+    rc_clear(trend, sizeof *trend);
+}
+
+static int32_t divided(int64_t value, int32_t divisor) {
+    return rc_proportion((uint64_t)value, 1, (uint32_t)divisor);
+}
+
+static moments moments_of(const rc_trend *trend) {
+    int32_t count = (int32_t)trend->count, sum_x = 0, sum_y = 0, sum_xx = 0, sum_xy = 0, sum_yy = 0;
+    const rc_trend_point *last = &trend->point[count - 1];
+    for (const rc_trend_point *point = trend->point; point <= last; point++) {
+        int32_t x = -(int32_t)(last->since_dressing - point->since_dressing);
+        int32_t y = rc_clamp(point->log_ra - last->log_ra, -MAX_STEP, MAX_STEP);
+        sum_x += x;
+        sum_y += y;
+        sum_xx += x * x;
+        sum_xy += x * y;
+        sum_yy += y * y;
+    }
+    rc_trend_sums sums = {.xx = (sum_xx << BITS) - divided(sum_x * sum_x << BITS, count),
+                          .xy = sum_xy - divided(sum_x * sum_y, count),
+                          .yy = sum_yy - divided((int64_t)sum_y * sum_y, count),
+                          .freedom = count - 1};
+    return (moments){sum_x, sum_y, sums};
+}
+
+/* Adds one dressing's sums to half of those before it. */
+static rc_trend_sums pooled(rc_trend_sums earlier, rc_trend_sums latest) {
+    return (rc_trend_sums){earlier.xx / 2 + latest.xx, earlier.xy / 2 + latest.xy, earlier.yy / 2 + latest.yy,
+                           earlier.freedom / 2 + latest.freedom};
 }
 
 static void drop_oldest(rc_trend *trend) {
@@ -38,10 +67,13 @@ static void drop_oldest(rc_trend *trend) {
 }
 
 void rc_trend_add(rc_trend *trend, const rc_setting *setting, uint32_t since_dressing, int32_t ra) {
-    if (trend->count == 0 || since_dressing <= trend->point[trend->count - 1].since_dressing ||
-        !rc_setting_matches(&trend->setting, setting)) {
-        trend->count = 0;
+    if (trend->count == 0 || !rc_setting_matches(&trend->setting, setting)) {
+        rc_trend_clear(trend);
         trend->setting = *setting;
+    } else if (since_dressing <= trend->point[trend->count - 1].since_dressing) {
+        trend->earlier = pooled(trend->earlier, moments_of(trend).sums);
+        trend->earlier_count = trend->count;
+        trend->count = 0;
     }
     while (trend->count == RC_TREND_PASSES ||
            (trend->count > 0 && since_dressing - trend->point[0].since_dressing > MAX_AGE_PASSES)) {
@@ -50,44 +82,35 @@ void rc_trend_add(rc_trend *trend, const rc_setting *setting, uint32_t since_dre
     trend->point[trend->count++] = (rc_trend_point){since_dressing, rc_log_ra(ra)};
 }
 
-static line fit(const rc_trend_point *points, int32_t count) {
-    const rc_trend_point *last = &points[count - 1];
-    int32_t sum_x = 0, sum_y = 0, sum_xx = 0, sum_xy = 0, sum_yy = 0;
-    for (const rc_trend_point *point = points; point <= last; point++) {
-        int32_t x = -(int32_t)(last->since_dressing - point->since_dressing);
-        int32_t y = rc_clamp(point->log_ra - last->log_ra, -MAX_STEP, MAX_STEP);
-        sum_x += x;
-        sum_y += y;
-        sum_xx += x * x;
-        sum_xy += x * y;
-        sum_yy += y * y;
+/* The least-squares rise of log Ra with each pass, * 2^BITS, or 0 if Student's t does not support one. */
+static int32_t significant_slope(rc_trend_sums sums) {
+    if (sums.freedom < MIN_FREEDOM || sums.xx <= 0 || sums.xy <= 0) {
+        return 0;
     }
-    /* Sums about the means, times the count. */
-    int32_t xx = count * sum_xx - sum_x * sum_x;
-    int64_t xy = (int64_t)count * sum_xy - (int64_t)sum_x * sum_y;
-    int64_t yy = (int64_t)count * sum_yy - (int64_t)sum_y * sum_y;
-    int32_t slope = rc_proportion((uint64_t)xy, 1 << LINE_BITS, (uint32_t)xx);
-    int64_t levels = (int64_t)sum_y * (1 << LINE_BITS) - (int64_t)slope * sum_x;
-
-    /* Student's t, squared, is the explained sum of squares over the scatter's variance. */
-    int64_t explained = rc_round_shift(xy * slope, LINE_BITS);
-    int64_t unexplained = yy - explained + count * (count - 2) * MIN_SCATTER * MIN_SCATTER;
-    bool significant = explained * (count - 2) >= MIN_SIGNIFICANCE * MIN_SIGNIFICANCE * unexplained;
-    return (line){rc_proportion((uint64_t)levels, 1, (uint32_t)count), slope, slope > 0 && significant};
+    int32_t slope = rc_proportion((uint64_t)sums.xy, 1u << 2 * BITS, (uint32_t)sums.xx);
+    int64_t explained = rc_round_shift((int64_t)sums.xy * slope, BITS), freedom = sums.freedom - 1;
+    int64_t unexplained = sums.yy - explained + freedom * MIN_SCATTER * MIN_SCATTER;
+    return explained * freedom >= MIN_SIGNIFICANCE * MIN_SIGNIFICANCE * unexplained ? slope : 0;
 }
 
 int32_t rc_trend_parts_left(const rc_trend *trend, uint32_t correction, int32_t ra_max) {
-    if (trend->count < MIN_PASSES || ra_max <= 0) {
+    if (trend->count == 0 || ra_max <= 0) {
         return RC_NO_FORECAST;
     }
-    line wear = fit(trend->point, (int32_t)trend->count);
-    if (!wear.rises) {
+    moments now = moments_of(trend);
+    int32_t slope = significant_slope(pooled(trend->earlier, now.sums));
+    if (slope == 0) {
         return RC_NO_FORECAST;
     }
+    /* The line passes through the mean of this dressing's points. `level` is its height at the last. */
+    int64_t above_last = (int64_t)now.sum_y * (1 << BITS) - (int64_t)slope * now.sum_x;
     int32_t log_correction = rc_log_ra((int32_t)correction) - rc_log_ra(1 << RC_RATIO_BITS);
     int32_t last = trend->point[trend->count - 1].log_ra + log_correction;
-    int32_t margin = (rc_log_ra(ra_max) - last) * (1 << LINE_BITS) - wear.level;
-    int32_t parts =
-        margin > 0 ? rc_proportion((uint64_t)(margin - wear.slope / 2), 1, (uint32_t)wear.slope) : 0;
-    return parts <= (int32_t)trend->count ? parts : RC_NO_FORECAST;
+    int32_t level = last * (1 << BITS) + divided(above_last, (int32_t)trend->count);
+    int32_t margin = rc_log_ra(ra_max) * (1 << BITS) - level;
+    uint32_t parts = margin > slope ? (uint32_t)divided(margin - slope / 2, slope) : 0; /* rounded down */
+
+    /* Wear speeds up, so the line holds no further ahead than it has been seen to, now or last time. */
+    bool is_near = parts <= trend->count || trend->count + parts <= trend->earlier_count;
+    return is_near ? (int32_t)parts : RC_NO_FORECAST;
 }

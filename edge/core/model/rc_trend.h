@@ -14,16 +14,24 @@ typedef struct {
     int32_t log_ra; /* of the model's own estimate, so that a check does not look like wear */
 } rc_trend_point;
 
-/* The last passes on one dressing, all at one setting. */
+/* Sums of products about the means, of passes since dressing (x) and log Ra (y). They add over dressings. */
+typedef struct {
+    int32_t xx, xy, yy;
+    int32_t freedom; /* the passes, less one for each dressing's own mean */
+} rc_trend_sums;
+
+/* The last passes on this dressing, and what earlier dressings showed, all at one setting. */
 typedef struct {
     rc_setting setting;
+    rc_trend_sums earlier;  /* each dressing counts half as much as the next */
+    uint32_t earlier_count; /* the points that the last of them had */
     uint32_t count;
     rc_trend_point point[RC_TREND_PASSES]; /* the oldest first */
 } rc_trend;
 
 void rc_trend_clear(rc_trend *trend);
 
-/* Adds a pass. After a dressing, or at another setting, the trend starts again from it. */
+/* Adds a pass. After a dressing the level starts again from it, and at another setting the slope too. */
 void rc_trend_add(rc_trend *trend, const rc_setting *setting, uint32_t since_dressing, int32_t ra);
 
 /* How many parts after the last can be made before the estimate, times `correction` / 2^RC_RATIO_BITS,
