@@ -31,7 +31,7 @@ static void run_on_board(const rc_image *image) {
     shell_frames(14, 16000, 16000);
     shell_frames(1, 0, 40000);
     shell_frames(8, 0, 2);
-    rc_board_new_stream(&board, &board.settings.calibration);
+    rc_board_new_stream(&board, &board.config.calibration);
     shell_check_alive();
 }
 

@@ -3,24 +3,29 @@
 #include "rc_fixed.h"
 #include "rc_log_ra.h"
 
-/* The deviation of log Ra between lots and wheels, which is all that is known while nobody checks. */
+/* The deviation of log Ra between lots and wheels, which is all that is known before the first check. */
 #define LOT_DEVIATION RC_LOG_RA_PERCENT(15)
 #define LOT_VARIANCE (LOT_DEVIATION * LOT_DEVIATION)
 
-/* The correction halves in this many passes, so that a lot that was smooth is not trusted for ever. */
-#define HALF_LIFE_PASSES 20
+/* The correction halves in this many passes, since a lot that was smooth may end at any time. */
+#define HALF_LIFE_PASSES 16
 #define FORGOTTEN_AFTER_PASSES (16 * HALF_LIFE_PASSES)
+
+/* A sensor or a machine can drift further than any lot. So each unchecked pass adds to the variance, up to a
+ * bound, and a process with little margin is checked now and then however well it has run. */
+#define DRIFT_VARIANCE_A_PASS (LOT_VARIANCE / 40)
+#define MAX_DRIFT_PASSES 60
 
 /* A check further than this many deviations from what was expected disagrees. */
 #define DISAGREEMENT_DEVIATIONS 3
 
 /* A factor of 3. A lot does not move Ra by more, and a slipped decimal point or a wrong unit does. */
 #define MAX_CORRECTION RC_LOG_RA_PERCENT(110)
-#define MAX_VARIANCE (LOT_VARIANCE + MAX_CORRECTION * MAX_CORRECTION)
 
 /* A profilometer repeats no better than the least; the most keeps the sums within 32 bits. */
 #define MIN_NOISE_DEVIATION RC_LOG_RA_PERCENT(2)
 #define MAX_NOISE_DEVIATION RC_LOG_RA_PERCENT(200)
+#define MAX_VARIANCE (1 << 28)
 #define MAX_RESIDUAL (31 << RC_LOG_RA_BITS)
 
 /* Either end of a 90 % interval lies 1.645 deviations from its middle. */
@@ -36,26 +41,28 @@ static int64_t square(int32_t value) {
     return (int64_t)value * value;
 }
 
-/* The filter's prediction step: the correction of a check, some passes later. */
-static rc_correction faded(const rc_check *check, uint32_t pass) {
-    uint32_t age = pass - check->conditions.pass;
-    if (age > FORGOTTEN_AFTER_PASSES) {
-        return (rc_correction){0, LOT_VARIANCE};
-    }
-    int64_t kept = rc_log_ra_ratio(-(int32_t)((age << RC_LOG_RA_BITS) / HALF_LIFE_PASSES));
-    int64_t certainty = LOT_VARIANCE - check->correction.variance;
-    return (rc_correction){(int32_t)rc_round_shift(check->correction.mean * kept, RC_RATIO_BITS),
-                           LOT_VARIANCE -
-                               (int32_t)rc_round_shift(certainty * kept * kept, 2 * RC_RATIO_BITS)};
+static int32_t drift_variance(uint32_t unchecked_passes) {
+    return DRIFT_VARIANCE_A_PASS * rc_clamp(unchecked_passes, 0, MAX_DRIFT_PASSES);
 }
 
 /* The variance of a correction that may no longer hold: the interval covers both it and no correction. */
-static int32_t variance_in_doubt(int32_t mean) {
-    return LOT_VARIANCE + mean * mean;
+static int32_t variance_in_doubt(int32_t mean, int32_t noise_variance) {
+    return LOT_VARIANCE + noise_variance + mean * mean;
+}
+
+/* The filter's prediction step: the correction of a check, `age` passes later. */
+static rc_correction faded(const rc_check *check, uint32_t age) {
+    uint32_t halvings = (uint32_t)rc_clamp(age, 0, FORGOTTEN_AFTER_PASSES) << RC_LOG_RA_BITS;
+    int64_t kept = rc_log_ra_ratio(-(int32_t)(halvings / HALF_LIFE_PASSES));
+    int32_t unchecked = variance_in_doubt(0, check->noise_variance);
+    int64_t learnt = (unchecked - check->correction.variance) * kept * kept;
+    return (rc_correction){(int32_t)rc_round_shift(check->correction.mean * kept, RC_RATIO_BITS),
+                           unchecked - (int32_t)rc_round_shift(learnt, 2 * RC_RATIO_BITS)};
 }
 
 /* What the first `count` checks say of a pass made in these conditions. */
-static prediction predict(const rc_checks *checks, uint32_t count, const rc_conditions *conditions) {
+static prediction predict(const rc_checks *checks, uint32_t count, const rc_conditions *conditions,
+                          int32_t noise_variance) {
     const rc_check *here = NULL;
     bool disagreed_since = false;
     for (uint32_t i = count; i-- > 0 && !here;) {
@@ -65,14 +72,17 @@ static prediction predict(const rc_checks *checks, uint32_t count, const rc_cond
             disagreed_since |= checks->check[i].disagrees != 0;
         }
     }
-    if (here && here->conditions.batch == conditions->batch) {
-        rc_correction correction = faded(here, conditions->pass);
-        correction.variance = disagreed_since ? variance_in_doubt(correction.mean) : correction.variance;
-        return (prediction){correction, here};
+    bool holds = here && here->conditions.batch == conditions->batch;
+    const rc_check *source = holds ? here : count > 0 ? &checks->check[count - 1] : NULL;
+    uint32_t age = conditions->pass - (source ? source->conditions.pass : 0);
+    rc_correction correction = source ? faded(source, age) : (rc_correction){0, 0};
+    if (!holds || disagreed_since) {
+        correction.variance = variance_in_doubt(correction.mean, noise_variance);
     }
-    /* A check of another batch or setting moves nothing. It only shows how far off the model can be. */
-    int32_t elsewhere = count > 0 ? faded(&checks->check[count - 1], conditions->pass).mean : 0;
-    return (prediction){{0, variance_in_doubt(elsewhere)}, here};
+    /* A check of another batch or setting moves nothing. It has only shown how far off the model can be. */
+    correction.mean = holds ? correction.mean : 0;
+    correction.variance += drift_variance(age);
+    return (prediction){correction, here};
 }
 
 static bool agrees(const rc_check *check, rc_correction expected) {
@@ -92,7 +102,7 @@ static rc_correction updated(rc_correction prior, const rc_check *check) {
 /* Fills in the result of one check from those before it. */
 static void filter(rc_checks *checks, uint32_t index) {
     rc_check *check = &checks->check[index];
-    prediction before = predict(checks, index, &check->conditions);
+    prediction before = predict(checks, index, &check->conditions, check->noise_variance);
     const rc_check *last = before.last_here;
     check->disagrees = false;
     if (agrees(check, before.correction)) {
@@ -108,7 +118,7 @@ static void filter(rc_checks *checks, uint32_t index) {
         }
     }
     /* Follow it if a new lot could explain it. If not, it may be mistyped, and moves nothing yet. */
-    rc_correction new_lot = {before.correction.mean, LOT_VARIANCE};
+    rc_correction new_lot = {before.correction.mean, variance_in_doubt(0, check->noise_variance)};
     check->correction = new_lot;
     check->correction.mean = agrees(check, new_lot) ? updated(new_lot, check).mean : new_lot.mean;
     check->disagrees = true;
@@ -187,14 +197,17 @@ rc_check_outcome rc_checks_remove(rc_checks *checks, const rc_conditions *condit
     return RC_CHECK_TAKEN_BACK;
 }
 
-/* How far one end of the interval lies from Ra, once the correction's variance is added to the model's. */
+/* How far one end of the interval lies from Ra. The correction's variance takes the place of the half of the
+ * model's own that is its error at the setting, but the interval never becomes narrower than the model's. */
 static int32_t widened(int32_t ra, int32_t end, int32_t variance) {
+    int64_t own = square(rc_log_ra(end) - rc_log_ra(ra));
     int32_t added = rc_proportion(rc_sqrt64((uint64_t)variance), INTERVAL_THOUSANDTHS_OF_DEVIATION, 1000);
-    return (int32_t)rc_sqrt64((uint64_t)(square(rc_log_ra(end) - rc_log_ra(ra)) + square(added)));
+    int64_t both = own / 2 + square(added);
+    return (int32_t)rc_sqrt64((uint64_t)(both > own ? both : own));
 }
 
 uint32_t rc_checks_correct(const rc_checks *checks, const rc_conditions *conditions, rc_estimate *estimate) {
-    prediction now = predict(checks, checks->count, conditions);
+    prediction now = predict(checks, checks->count, conditions, noise_variance(estimate));
     uint32_t ratio = rc_log_ra_ratio(now.correction.mean);
     int32_t below = widened(estimate->ra, estimate->low, now.correction.variance);
     int32_t above = widened(estimate->ra, estimate->high, now.correction.variance);
@@ -231,7 +244,7 @@ void rc_checks_resume(rc_checks *checks) {
     checks->earlier_passes = 0;
     for (uint32_t i = 0; i < checks->count; i++) {
         rc_check *check = &checks->check[i];
-        check->correction.variance = variance_in_doubt(check->correction.mean);
+        check->correction.variance = variance_in_doubt(check->correction.mean, check->noise_variance);
         checks->earlier_passes = check->conditions.pass;
     }
 }

@@ -2,7 +2,7 @@
  *
  * A new lot, wheel or insert moves Ra with no sign in the forces. For each setting of the machine, a scalar
  * Kalman filter follows that shift in log Ra. With every unchecked pass the correction fades toward none and
- * its variance grows toward that between lots, so a part near its limit turns from `ok` to `measure`.
+ * its variance grows, so a part near its limit turns from `ok` to `measure`.
  *
  * The state is the list of the last checks, each with the filter's result after it. A check can thus come
  * late or be taken back: those after it are filtered again. docs/checks.md has the method and the figures.

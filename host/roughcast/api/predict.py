@@ -72,7 +72,7 @@ def predict(
         `attrs["quantity"]` says what `ra_um` stands for. Where rows were measured, there is also
         `measured_um`, and `attrs` has `rows`, and the `error`, `bias` and `coverage` as fractions.
     """
-    loaded, given = as_model(model), {name: str(value) for name, value in (settings or {}).items()}
+    loaded, given = as_model(model), settings or {}
     job, fixed = limits_of(loaded, given), settings_of(loaded, given)
     if table is None:
         queries = settings_query(loaded, fixed)

@@ -43,9 +43,9 @@ def recommend(
     InputError
         If no setting meets the limit. The message names the nearest.
     """
-    loaded, given = as_model(model), {name: str(value) for name, value in (settings or {}).items()}
+    loaded, given = as_model(model), dict(settings or {})
     fixed = settings_of(loaded, given)
-    job = limits_of(loaded, given | {"ra_max": str(max_ra)})
+    job = limits_of(loaded, given | {"ra_max": max_ra})
     if job.ra_max <= 0:
         raise InputError("`max_ra=` must be a roughness above 0")
     least, most = (max(limit, 0) / 10**RA_DECIMALS for limit in (job.ra_min, job.ra_max))

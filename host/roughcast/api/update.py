@@ -176,7 +176,7 @@ def update(
             )
         old = replace(old, rows=keep_rows(*_measured([reader.table(table, {})])[:2]))
 
-    fixed = settings_of(old, {name: str(value) for name, value in (settings or {}).items()})
+    fixed = settings_of(old, settings or {})
     values, ra, names = _measured(list(reader.all_of(sources, fixed, lot)))
     # A pass that the model has learnt from would flatter it, and count twice.
     learnt = is_learnt(old, values, ra)

@@ -44,9 +44,6 @@ def fit_signal_models(inputs: Sequence[Input], values: Floats) -> dict[str, Any]
     }
 
 
-fit_stand_ins = fit_signal_models
-
-
 def with_signals(inputs: Sequence[Input], signal_models: Mapping[str, Any], values: Floats) -> Floats:
     """(variants, rows, inputs): the rows with the expected signals first, and then with each residual."""
     is_set = np.array([item.name not in signal_models["inputs"] for item in inputs])

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from roughcast.data.job_values import level_key
+from roughcast.data.job_text import level_key
 from roughcast.data.log_format import csv_header, first_line
 from roughcast.data.logs import read_logs
 from roughcast.data.names import listing

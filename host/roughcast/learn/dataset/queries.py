@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from roughcast.data.job_values import check_unit
+from roughcast.data.job_text import check_unit
 from roughcast.data.names import listing
 from roughcast.data.recordings import Progress
 from roughcast.data.tables import Table, TableSource, read_table
