@@ -18,6 +18,27 @@ static void predict_extremes(const rc_image *image) {
     }
 }
 
+/* Passes with checks of any size, so that the correction and the trend meet whatever the image gives. */
+static void check_extremes(const rc_image *image) {
+    static const int32_t measured[] = {1, 90000, INT32_MAX, RC_NO_RA, 100000};
+    rc_checks checks = {0};
+    rc_trend trend = {0};
+    int32_t values[RC_MAX_INPUTS] = {0};
+    rc_conditions conditions = {0};
+    rc_setting_init(&conditions.setting, image, values);
+    for (uint32_t turn = 0; turn < 2 * RC_MAX_CHECKS; turn++) {
+        rc_estimate estimate;
+        values[image->inputs > 0 ? image->inputs - 1 : 0] = (int32_t)(turn * turn * 1000000u);
+        rc_network_estimate(image, values, &estimate);
+        conditions.pass += 1 + turn % 3 * 200;
+        rc_checks_add(&checks, &conditions, &estimate, turn % 2 ? estimate.high : measured[turn % 5]);
+        rc_trend_add(&trend, &conditions.setting, turn % 20 * 4, estimate.ra);
+        rc_trend_parts_left(&trend, rc_checks_correct(&checks, &conditions, &estimate), image->ra_high);
+        assert(rc_checks_are_sound(&checks));
+        assert(0 < estimate.low && estimate.low <= estimate.ra && estimate.ra <= estimate.high);
+    }
+}
+
 static void run_on_board(const rc_image *image) {
     shell_restore();
     shell_fill_slot(RC_MODELS_OFFSET, image, image->size);
@@ -47,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     if (rc_image_check(image, size) == RC_OK) {
         predict_extremes(image);
+        check_extremes(image);
         run_on_board(image);
     }
     free(words);

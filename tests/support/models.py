@@ -1,8 +1,10 @@
 """Models with seeded random weights, for tests that need no training."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from roughcast_codegen.model import Chain, Input, Model, Network, Novelty
+from roughcast_codegen.model import Chain, Input, MeasuredSetting, Model, Network, Novelty
 from roughcast_codegen.tables.features import FEATURES
 
 
@@ -48,6 +50,21 @@ def random_model(inputs, hidden=5, output="exp", seed=0, chain=None, **changes):
     novelty = Novelty((0.0,) * width, whitening, 2 * width**0.5)
     fields = {"interval": (0.9, 1.1), "novelty": novelty, "ra_range": (0.3, 3.0), "chain": chain or Chain()}
     return Model(tuple(inputs), network, **fields | changes)
+
+
+def counter(name="since_dressing"):
+    return replace(parameter(name, 1.0, 9.0), kind="counter")
+
+
+def with_measured_settings(model, count=6, seed=0):
+    """Overlapping boxes over the first two inputs, which must be settable. Every third is rough."""
+    random, settings = np.random.default_rng(seed), []
+    for index, corners in enumerate(np.sort(random_values(model, 2 * count, seed).reshape(count, 2, -1), 1)):
+        named = model.inputs[: 1 + index % 2]
+        ranges = {item.name: tuple(ends) for item, ends in zip(named, corners.T.tolist(), strict=False)}
+        interval = (0.8, 1.3) if index % 2 else None
+        settings.append(MeasuredSetting(ranges, float(random.normal(0, 0.3)), interval, index % 3 == 0))
+    return replace(model, measured_settings=tuple(settings), quantity="Rz")
 
 
 def random_values(model, rows, seed=0):

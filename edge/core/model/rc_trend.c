@@ -12,6 +12,9 @@
 /* A few passes can scatter very little by luck, so this much scatter is always added. */
 #define MIN_SCATTER RC_LOG_RA_PERCENT(1)
 
+/* Wear speeds up, so a line that reaches further ahead promises too much. */
+#define MAX_PARTS_LEFT 8
+
 /* The line is fitted to passes within this many of the last, and within this step in log Ra of it. Both
  * keep the sums within 32 bits. */
 #define MAX_AGE_PASSES 64
@@ -110,7 +113,7 @@ int32_t rc_trend_parts_left(const rc_trend *trend, uint32_t correction, int32_t 
     int32_t margin = rc_log_ra(ra_max) * (1 << BITS) - level;
     uint32_t parts = margin > slope ? (uint32_t)divided(margin - slope / 2, slope) : 0; /* rounded down */
 
-    /* Wear speeds up, so the line holds no further ahead than it has been seen to, now or last time. */
+    /* The line holds no further ahead than it has been seen to, on this dressing or the last. */
     bool is_near = parts <= trend->count || trend->count + parts <= trend->earlier_count;
-    return is_near ? (int32_t)parts : RC_NO_FORECAST;
+    return is_near && parts <= MAX_PARTS_LEFT ? (int32_t)parts : RC_NO_FORECAST;
 }

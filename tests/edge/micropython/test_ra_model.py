@@ -7,7 +7,15 @@ from roughcast.core.network import IntegerNetwork
 from roughcast_codegen.model import Novelty
 from roughcast_codegen.plain_python import plain_python
 from roughcast_codegen.targets import micropython
-from support.models import category, feature, parameter, random_model, random_values
+from support.models import (
+    category,
+    counter,
+    feature,
+    parameter,
+    random_model,
+    random_values,
+    with_measured_settings,
+)
 from support.unix_micropython import run_script
 
 AWKWARD = 'Vorschub "f" \\ \'µ\' 進給 """\n%s'
@@ -23,6 +31,7 @@ MODELS = {
     "exp": random_model(INPUTS, novelty=TIGHT),
     "sigmoid": random_model(INPUTS, output="sigmoid", useful=False),
     "linear": random_model(INPUTS, output="linear", hidden=0),
+    "measured settings": with_measured_settings(random_model([*INPUTS, counter()])),
     "one input": random_model([parameter("feed")], hidden=1),
     "largest": random_model([parameter(f"p{index}") for index in range(32)], hidden=64),
 }

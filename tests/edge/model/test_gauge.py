@@ -1,8 +1,10 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from roughcast.core.gauge import Gauge
+from roughcast.core.network import IntegerNetwork
 from roughcast.data.capture import Counts, save_capture
 from roughcast.data.job_values import job_of
 from roughcast.processes.grinder import Grinder
@@ -10,7 +12,7 @@ from roughcast_codegen.image import OpenImage, build_image
 from roughcast_codegen.model import Chain
 from roughcast_codegen.model_file import save_model
 from roughcast_codegen.native import ffi, lib
-from support.models import category, feature, parameter, random_model
+from support.models import category, counter, feature, parameter, random_model
 
 MODEL = random_model([parameter("feed"), category("wheel", "soft", "hard"), feature("normal_mean")])
 SETTINGS = {"feed": "2.5", "wheel": "hard"}
@@ -132,3 +134,82 @@ def test_bad_setting_is_refused(cli, model_file, setting, cause):
 
 def test_limit_in_microinches_is_converted():
     assert grind(**SETTINGS, ra_max="32 uin")[0].ra_max_um == 0.8128
+
+
+def finals(readings):
+    return [reading for reading in readings if reading.final]
+
+
+def test_the_gauge_counts_since_dressing_for_the_model_but_vouches_only_once_it_has_seen_a_dressing():
+    model, grinder = random_model([parameter("feed"), counter()]), Grinder(seed=3)
+    gauge = Gauge(model, 10_000, grinder.calibration, job_of(model, {"feed": 2}))
+    readings = finals(gauge.push(grinder.cut({}).frames))
+    gauge.dressed()
+    readings += finals(gauge.push(np.vstack([grinder.cut({}).frames for _ in range(2)])))
+    assert [r.flags for r in readings] == [("dressing_unknown",), (), ()]
+    assert [r.ra_um for r in readings] == IntegerNetwork(model).predict([[2, 1], [2, 1], [2, 2]]).ra.tolist()
+
+
+def test_what_is_left_of_a_cut_after_a_fault_is_not_a_second_part():
+    grinder = Grinder(seed=3)
+    gauge, frames = Gauge(MODEL, 10_000, grinder.calibration, job_of(MODEL, SETTINGS)), grinder.cut({}).frames
+    readings = gauge.push(frames[:30_000]) + gauge.fault("converter_fault", 100) + gauge.push(frames[30_100:])
+    readings = finals(readings + gauge.push(grinder.cut({}).frames))
+    assert [(r.number, r.since_dressing, r.ra_um is None) for r in readings] == [(1, 1, True), (2, 2, False)]
+
+
+def test_a_restart_keeps_the_job_and_the_counts():
+    grinder = Grinder(seed=3)
+    gauge = Gauge(MODEL, 10_000, grinder.calibration, job_of(MODEL, SETTINGS))
+    gauge.push(grinder.cut({}).frames)
+    lib.rc_gauge_restart(gauge.state, grinder.calibration.to_c())
+    assert not gauge.state.current
+    [reading] = finals(gauge.push(grinder.cut({}).frames))
+    assert (reading.number, reading.since_dressing, reading.parameters["feed"]) == (2, 2, 2.5)
+
+
+def clocked(gauge, frames, hertz, start_us, block=400, late_us=0):
+    """Pushes blocks as a firmware would whose converter runs at `hertz`. Returns the final readings."""
+    random, readings = np.random.default_rng(0), []
+    for at in range(0, len(frames), block):
+        readings += gauge.push(frames[at : at + block])
+        now_us = start_us + min(at + block, len(frames)) / hertz * 1e6 + random.uniform(0, late_us)
+        lib.rc_gauge_clock(gauge.state, round(now_us) % 2**32)
+    return finals(readings)
+
+
+@pytest.mark.parametrize(
+    ("hertz", "flagged"), [(7500, True), (9500, True), (12_500, True), (9900, False), (10_000, False)]
+)
+def test_a_clock_shows_samples_at_the_wrong_rate(hertz, flagged):
+    grinder = Grinder(seed=3)
+    gauge = Gauge(MODEL, 10_000, grinder.calibration, job_of(MODEL, SETTINGS))
+    frames = np.vstack([grinder.cut({}).frames for _ in range(3)])
+    readings = clocked(gauge, frames, hertz, start_us=2**32 - 3e6, late_us=30_000)  # the clock wraps
+    assert [("wrong_rate" in r.flags, r.ra_um is None) for r in readings] == [(flagged, flagged)] * 3
+
+
+def test_readings_return_once_the_rate_is_right_and_a_stated_pause_is_no_wrong_rate():
+    grinder = Grinder(seed=3)
+    gauge = Gauge(MODEL, 10_000, grinder.calibration, job_of(MODEL, SETTINGS))
+    clocked(gauge, grinder.air(3), 7500, 0)
+    [recovered] = clocked(gauge, np.vstack([grinder.air(4), grinder.cut({}).frames]), 10_000, 4e6)
+    gauge.control("finish")
+    [after_pause] = clocked(gauge, grinder.cut({}).frames, 10_000, 600e6)
+    assert recovered.flags == after_pause.flags == ()
+
+
+@pytest.mark.parametrize(
+    ("size", "has_image"), [(ffi.sizeof("rc_gauge") - 200, True), (ffi.sizeof("rc_gauge"), False)]
+)
+def test_a_caller_with_other_headers_or_no_model_gets_an_inert_gauge(size, has_image):
+    grinder, image, event = Grinder(seed=3), OpenImage(build_image(MODEL)), ffi.new("rc_event *")
+    memory = bytearray(b"\xa5" * (size + 400))
+    gauge = ffi.cast("rc_gauge *", ffi.from_buffer(memory))
+    pointer = image.pointer if has_image else ffi.NULL
+    assert lib.rc_gauge_init_sized(gauge, size, pointer, grinder.calibration.to_c()) != lib.RC_OK
+    frames = grinder.cut({}).frames
+    assert lib.rc_gauge_set_job(gauge, job_of(MODEL, SETTINGS)) != lib.RC_OK
+    assert lib.rc_gauge_push(gauge, ffi.from_buffer("int16_t[]", frames), len(frames), event) == len(frames)
+    events = event[0], lib.rc_gauge_control(gauge, lib.RC_CONTROL_FINISH), lib.rc_gauge_fault(gauge, 16, 9999)
+    assert (set(events), memory[size:]) == ({lib.RC_EVENT_NONE}, b"\xa5" * 400)

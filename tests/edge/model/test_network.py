@@ -6,7 +6,7 @@ import pytest
 
 from roughcast.core.network import IntegerNetwork, float_ra
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.model import Novelty
+from roughcast_codegen.model import MeasuredSetting, Novelty
 from roughcast_codegen.native import lib
 from roughcast_codegen.tables.flags import flag_names
 from roughcast_codegen.tables.limits import MAX_HIDDEN, MAX_INPUTS
@@ -104,3 +104,15 @@ def test_integer_functions_match_the_real_ones():
     for value in (0, 1, 15, 16, 10**18, 2**64 - 1):
         assert lib.rc_sqrt64(value) == math.isqrt(value)
     assert [lib.rc_round_shift(value, 1) for value in (-3, -1, 1, 3)] == [-1, 0, 1, 2]
+
+
+def test_the_first_measured_setting_that_holds_a_pass_gives_its_offset_interval_and_flag():
+    plain = random_model([parameter("feed"), category("wheel", "soft", "hard")])
+    recipe = MeasuredSetting({"feed": (1.98, 2.02), "wheel": (1, 1)}, np.log(1.25), (0.95, 1.05))
+    model = replace(plain, measured_settings=(recipe, MeasuredSetting({"feed": (1.5, 3)}, rough=True)))
+    values = [[2, 1], [2.02, 1], [2.021, 1], [2, 0], [3.001, 1]]
+    ra, _, high, flags = IntegerNetwork(model).predict(values)
+    assert ra / IntegerNetwork(plain).predict(values).ra == pytest.approx([1.25, 1.25, 1, 1, 1], abs=1e-4)
+    assert high / ra == pytest.approx([1.05, 1.05, 1.1, 1.1, 1.1], abs=1e-4)
+    assert [flag_names(bits) for bits in flags] == [[], [], ["rough_trial"], ["rough_trial"], []]
+    assert float_ra(model, values) == pytest.approx(ra, rel=1e-3)

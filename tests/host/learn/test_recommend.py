@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 
 from roughcast import load_model, save_model
+from roughcast.api.recommend import recommend
 from roughcast.api.train import train
 from roughcast.core.network import IntegerNetwork
 from roughcast.learn.removal import removal_factors
+from roughcast.learn.training_rows import keep_rows
+from roughcast_codegen.model import MeasuredSetting
 from support.models import feature, parameter, random_model
 
 
@@ -88,3 +91,26 @@ def test_unknown_forces_widen_the_interval(cli, save, turning, noise, tmp_path):
 def test_the_removal_rate_is_read_from_the_names(highest, factors):
     inputs = [parameter(name, high / 2, high) for name, high in highest.items()]
     assert " ".join(removal_factors(inputs) or []) == factors
+
+
+def designed(runs):
+    """A model for which any setting from 1 to 10 meets a limit of 3 um."""
+    model = random_model([parameter("feed"), parameter("depth")], hidden=0)
+    return replace(model, rows=keep_rows(np.array(runs, float), np.ones(len(runs))))
+
+
+def test_a_corner_that_was_never_run_is_not_recommended():
+    corners = [(1, 1), (1, 10), (10, 1)]
+    best = recommend(designed([*corners, (10, 10)]), 3, maximize=["feed", "depth"])
+    assert best.parameters == {"feed": 10, "depth": 10}
+    best = recommend(designed(corners), 3, maximize=["feed", "depth"])
+    assert sum(best.parameters.values()) == pytest.approx(11, abs=0.5)
+
+
+def test_nothing_at_or_near_a_rough_trial_is_recommended():
+    rough = MeasuredSetting({"feed": (7, 10), "depth": (8, 10)}, rough=True)
+    model = replace(designed([(1, 1), (1, 10), (10, 1), (10, 10)]), measured_settings=(rough,), quantity="Rz")
+    best = recommend(model, 3, maximize=["feed", "depth"])
+    assert (best.parameters, best.quantity) == ({"feed": 10, "depth": pytest.approx(7.95, abs=0.045)}, "Rz")
+    with pytest.raises(ValueError, match="away from any rough trial"):
+        recommend(model, 3, maximize="feed", settings={"feed": 9, "depth": 9})
