@@ -5,19 +5,7 @@ uint32_t rc_weigh(uint32_t value, int32_t weight) {
     return (value >> RC_TAP_BITS) * (uint32_t)weight + (uint32_t)(low * weight >> RC_TAP_BITS);
 }
 
-/* A bit at a time, since there are usually few. */
-void rc_accumulate(uint64_t *total, int32_t value, int32_t bits) {
-    for (; bits < 0; bits++) {
-        value >>= 1;
-    }
-    uint64_t wide = (uint64_t)(int64_t)value;
-    for (; bits > 0; bits--) {
-        wide += wide;
-    }
-    *total += wide;
-}
-
-/* Bit by bit: it runs a few times a window, and the compiler's own division is five times the size. */
+/* Long division, a bit at a time. The compiler's own 64-bit division is five times the size. */
 int32_t rc_proportion(uint64_t value, uint32_t times, uint32_t over) {
     bool negative = value >> 63;
     uint64_t work = (negative ? 0 - value : value) * times + over / 2;

@@ -1,4 +1,4 @@
-/* Small steps that the extractor's stages share. Internal. */
+/* Small steps of integer arithmetic that the core's stages share. Internal. */
 #ifndef RC_FIXED_H
 #define RC_FIXED_H
 
@@ -17,6 +17,10 @@ static inline uint32_t rc_magnitude(int32_t value) {
     return value < 0 ? 0u - (uint32_t)value : (uint32_t)value;
 }
 
+static inline uint32_t rc_least(uint32_t one, uint32_t other) {
+    return one < other ? one : other;
+}
+
 /* The second half of a CIC decimator: the third difference of the third integral. */
 static inline uint32_t rc_comb(uint32_t *state, uint32_t integral) {
     uint32_t first = integral - state[0], second = first - state[1], third = second - state[2];
@@ -28,9 +32,6 @@ static inline uint32_t rc_comb(uint32_t *state, uint32_t integral) {
 
 /* value * weight / 2^RC_TAP_BITS, for a weight of 16 bits, without a 64-bit product. */
 uint32_t rc_weigh(uint32_t value, int32_t weight);
-
-/* Adds value * 2^bits, rounded down. */
-void rc_accumulate(uint64_t *total, int32_t value, int32_t bits);
 
 /* value * times / over, rounded, and held within 2^31. `value` is two's complement; `over` is 1 to 2^31. */
 int32_t rc_proportion(uint64_t value, uint32_t times, uint32_t over);

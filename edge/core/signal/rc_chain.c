@@ -2,8 +2,19 @@
 
 #include "rc_fixed.h"
 
-#define HIGHEST_RATE 20000
-#define LONGEST_STEP 10
+#define MAX_SLOW_SHIFT 15
+
+uint32_t rc_slices_a_second(const rc_chain *chain) {
+    return chain->strokes > 0 ? 2 * RC_SLICES_A_SECOND : RC_SLICES_A_SECOND;
+}
+
+uint32_t rc_slice_frames(const rc_chain *chain, uint32_t slices) {
+    return (uint32_t)rc_proportion(slices, (uint32_t)chain->rate, rc_slices_a_second(chain));
+}
+
+uint32_t rc_slice_samples(const rc_chain *chain) {
+    return (uint32_t)chain->slice_inputs >> chain->decimation_bits;
+}
 
 uint32_t rc_slice_slow(const rc_chain *chain) {
     return chain->strokes > 0 ? RC_SLICE_SLOW / 2 : RC_SLICE_SLOW;
@@ -12,12 +23,14 @@ uint32_t rc_slice_slow(const rc_chain *chain) {
 /* Only what indexes, divides or shifts is checked. Coefficients go into unsigned arithmetic, which may wrap.
  */
 bool rc_chain_is_sound(const rc_chain *chain) {
-    uint32_t bits = chain->decimation_bits, step = chain->slow_step, block = chain->block_frames;
-    if ((uint32_t)chain->rate - 1 >= HIGHEST_RATE || bits > 2 || step - 1 >= LONGEST_STEP) {
+    uint32_t bits = chain->decimation_bits, step = chain->slow_step, block = chain->block_inputs;
+    if (chain->rate < RC_MIN_RATE || chain->rate > RC_MAX_RATE || bits > RC_MAX_DECIMATION_BITS ||
+        step == 0 || step > RC_MAX_SLOW_STEP || chain->slow_shift > MAX_SLOW_SHIFT ||
+        chain->strokes > RC_MAX_STROKES) {
         return false;
     }
-    uint32_t slow_frames = 2 * step << bits;
-    return chain->slow_shift < 16 && chain->strokes <= RC_MAX_STROKES &&
-           chain->slice_frames == rc_slice_slow(chain) * slow_frames && block >> bits <= RC_BLOCK_SAMPLES &&
-           (block == slow_frames || block == RC_SLICE_SLOW / 2 * slow_frames);
+    /* A block gives whole slow samples, and a slice of either length is whole blocks. */
+    uint32_t inputs_a_slow = 2 * step << bits;
+    return chain->slice_inputs == rc_slice_slow(chain) * inputs_a_slow && block >> bits <= RC_BLOCK_SAMPLES &&
+           (block == inputs_a_slow || block == RC_SLICE_SLOW / 2 * inputs_a_slow);
 }

@@ -2,58 +2,56 @@
 
 #include "rc_fixed.h"
 
-/* Counting in bytes lets one register be both index and loop counter. */
-static inline int32_t at_byte(const int16_t *sample, int32_t offset) {
-    return *(const int16_t *)(const void *)((const char *)sample + offset);
-}
+#define FOUR_TIMES(step)                                                                                     \
+    step;                                                                                                    \
+    step;                                                                                                    \
+    step;                                                                                                    \
+    step
+#define EIGHT_TIMES(step)                                                                                    \
+    FOUR_TIMES(step);                                                                                        \
+    FOUR_TIMES(step)
 
-static inline uint32_t pair_energy(int32_t a, int32_t b) {
-    return (uint32_t)(a * a) + (uint32_t)(b * b);
-}
-
-uint32_t rc_loop_sum(const int16_t *sample, uint32_t stride, uint32_t quads, int32_t *total) {
-    const int16_t *second_half = sample + 2 * quads * stride;
-    uint32_t energies = 0;
-    int32_t step = (int32_t)(stride * sizeof *sample), sum = *total;
-    for (int32_t offset = 2 * (int32_t)quads * step; offset != 0;) {
-        offset -= step;
-        int32_t a = at_byte(sample, offset), b = at_byte(second_half, offset);
-        sum += a + b;
-        energies |= pair_energy(a, b);
-        offset -= step;
-        a = at_byte(sample, offset), b = at_byte(second_half, offset);
-        sum += a + b;
-        energies |= pair_energy(a, b);
-    }
-    *total = sum;
-    return energies;
-}
-
-#define INTEGRATE(one, other)                                                                                \
+#define ADD_SAMPLE                                                                                           \
     do {                                                                                                     \
-        int32_t a = at_byte(one, offset), b = at_byte(other, offset);                                        \
-        third += second += first += (uint32_t)a;                                                             \
-        third += second += first += (uint32_t)b;                                                             \
-        energies |= pair_energy(a, b);                                                                       \
+        int32_t counts = sample[at];                                                                         \
+        at += stride;                                                                                        \
+        sum += counts;                                                                                       \
+        squares |= (uint32_t)(counts * counts);                                                              \
     } while (0)
 
-/* The integrals wrap, and their differences come out right all the same. */
+uint32_t rc_loop_sum(const int16_t *sample, uint32_t stride, uint32_t count, int32_t *total) {
+    uint32_t squares = 0, at = 0;
+    int32_t sum = 0;
+    for (; count >= 8; count -= 8) {
+        EIGHT_TIMES(ADD_SAMPLE);
+    }
+    for (; count > 0; count--) {
+        ADD_SAMPLE;
+    }
+    *total = sum;
+    return squares;
+}
+
+#define INTEGRATE                                                                                            \
+    do {                                                                                                     \
+        int32_t counts = sample[at];                                                                         \
+        at += stride;                                                                                        \
+        third += second += first += (uint32_t)counts;                                                        \
+        squares |= (uint32_t)(counts * counts);                                                              \
+    } while (0)
+
 uint32_t rc_loop_integrate(uint32_t *integral, const int16_t *sample, uint32_t stride, uint32_t *out,
                            uint32_t quads) {
-    const int16_t *last = sample + 4 * (quads - 1) * stride;
-    const int16_t *last_1 = last + stride, *last_2 = last_1 + stride, *last_3 = last_2 + stride;
-    uint32_t first = integral[0], second = integral[1], third = integral[2], energies = 0;
-    int32_t step = (int32_t)(4 * stride * sizeof *sample), offset = -(int32_t)quads * step;
+    uint32_t first = integral[0], second = integral[1], third = integral[2], squares = 0, at = 0;
+    const uint32_t *end = out + quads;
     do {
-        offset += step;
-        INTEGRATE(last, last_1);
-        INTEGRATE(last_2, last_3);
+        FOUR_TIMES(INTEGRATE);
         *out++ = third;
-    } while (offset != 0);
+    } while (out != end);
     integral[0] = first;
     integral[1] = second;
     integral[2] = third;
-    return energies;
+    return squares;
 }
 
 #define SECTION(section, x, y1, y2)                                                                          \
@@ -71,13 +69,12 @@ void rc_loop_low_pass(rc_low_pass *state, const rc_section *section, uint32_t *s
     *state = now;
 }
 
-const uint32_t *rc_loop_probe(rc_moments *probes, uint32_t pole, const uint32_t *sample,
-                              const uint32_t *end) {
-
-    rc_moments now = *probes;
+const uint32_t *rc_loop_moments(rc_moments *moments, uint32_t pole, const uint32_t *sample,
+                                const uint32_t *end) {
+    rc_moments now = *moments;
     do {
         uint32_t a = (sample[0] - now.floor) >> now.shift, b = (sample[1] - now.floor) >> now.shift;
-        if ((a | b) >> RC_PROBE_BITS) {
+        if ((a | b) >> RC_RANGE_BITS) {
             break;
         }
         now.sum += a + b;
@@ -97,7 +94,7 @@ const uint32_t *rc_loop_probe(rc_moments *probes, uint32_t pole, const uint32_t 
         sample += 2;
     } while (sample != end);
 
-    *probes = now;
+    *moments = now;
     return sample;
 }
 
@@ -117,7 +114,24 @@ void rc_loop_slow(rc_filter *filter, const rc_chain *chain, const uint32_t *end)
         now.last = even;
     } while (integral != end);
     filter->slow_path = now;
-    filter->slow_count = (uint8_t)(slow - filter->slow);
+    filter->slow_count = (uint32_t)(slow - filter->slow);
+}
+
+uint32_t rc_loop_high_pass_energy(const int16_t *sample, const int16_t *end, uint32_t pole) {
+    uint32_t energy = 0, high_pass = 0;
+    for (int32_t last = *sample; ++sample < end; last = *sample) {
+        high_pass = rc_signed_shift(high_pass * pole, RC_POLE_BITS) + (uint32_t)(*sample - last);
+        energy += high_pass * high_pass >> RC_SQUARE_SHIFT;
+    }
+    return energy;
+}
+
+uint32_t rc_loop_energy(const int16_t *sample, uint32_t count) {
+    uint32_t energy = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        energy += (uint32_t)(sample[i] * sample[i]) >> RC_SQUARE_SHIFT;
+    }
+    return energy;
 }
 
 #define HALF_TAP (1u << (RC_TAP_BITS - 1))
@@ -137,8 +151,8 @@ void rc_loop_halve(int16_t *sample, uint32_t count, const int16_t *tap) {
     }
 }
 
-void rc_loop_packet(int16_t *sample, const int16_t *end, uint32_t stride, const int16_t *tap) {
-    do {
-        *sample = (int16_t)(eight_taps(sample, stride, tap, HALF_TAP) >> RC_TAP_BITS);
-    } while (++sample != end);
+void rc_loop_packet(int16_t *sample, uint32_t count, uint32_t stride, const int16_t *tap) {
+    for (uint32_t i = 0; i < count; i++) {
+        sample[i] = (int16_t)(eight_taps(sample + i, stride, tap, HALF_TAP) >> RC_TAP_BITS);
+    }
 }

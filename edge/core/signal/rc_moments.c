@@ -1,55 +1,77 @@
 #include "rc_moments.h"
 
 #include "rc_fixed.h"
+#include "rc_loops.h"
 
-#define MIDDLE (1u << (RC_PROBE_BITS - 1))
-#define MIN_ENERGY (1u << 14) /* a sample, or the scale is made finer */
-#define LAG_SHIFT 9           /* makes room for a weight */
-#define TO_LEVEL (RC_SAMPLE_BITS - RC_LEVEL_BITS)
-#define DEVIATION_BITS 25
+#define MIDDLE (1u << (RC_RANGE_BITS - 1))
+#define MIN_MEAN_SQUARE (1u << 14) /* an RMS below an eighth of MIDDLE wastes bits, so the range is halved   \
+                                    */
+#define LAG_SHIFT 9                /* makes room in 32 bits for a weight */
+#define SAMPLE_TO_LEVEL (RC_SAMPLE_BITS - RC_LEVEL_BITS)
 
-void rc_moments_gather(rc_moments *probes, const rc_chain *chain, rc_power *power, bool overflowed) {
-    uint32_t count = probes->count, old = probes->shift, sum = probes->sum - count * MIDDLE;
-    uint32_t energy = probes->square - (probes->sum + sum) * MIDDLE;
-    uint32_t variance = energy << (RC_PROBE_WEIGHT_BITS - LAG_SHIFT), moment = 0;
-    for (int lag = 0; lag < RC_LAGS; lag++) {
-        uint32_t found = rc_signed_shift(probes->lag[lag] + (1 << LAG_SHIFT >> 1), LAG_SHIFT);
-        variance += found * (uint32_t)chain->weight[lag][0];
-        moment += found * (uint32_t)chain->weight[lag][1];
-        probes->lag[lag] = 0;
-    }
-    probes->sum = probes->square = probes->count = 0;
-
-    /* The sum of (centre + d)^2 is centre * (count * centre + 2 * the sum of d) + the sum of d^2. */
-    uint32_t centre = rc_signed_shift(probes->floor + (MIDDLE << old), TO_LEVEL);
-    sum = rc_signed_shift(sum << old, TO_LEVEL);
-    uint32_t level = count * centre + sum;
-    power->level += (uint64_t)(int64_t)(int32_t)level;
-    power->square += (uint64_t)((int64_t)(int32_t)centre * (int32_t)(level + sum));
-    int32_t bits = 2 * ((int32_t)old - TO_LEVEL) + LAG_SHIFT - RC_PROBE_WEIGHT_BITS;
-    rc_accumulate(&power->square, (int32_t)variance, bits);
-    rc_accumulate(&power->moment, (int32_t)moment, bits);
-
-    uint32_t shift = old + overflowed;
-    for (energy += count; !overflowed && shift > 0 && energy < count * MIN_ENERGY; energy *= 4) {
-        shift--;
-    }
-    probes->floor += (probes->value << old) - (MIDDLE << shift);
-    probes->value = MIDDLE;
-    probes->high[0] = rc_signed_shift(probes->high[0] << old, shift);
-    probes->high[1] = rc_signed_shift(probes->high[1] << old, shift);
-    probes->shift = shift;
+void rc_moments_start(rc_moments *moments, uint32_t sample) {
+    *moments = (rc_moments){.floor = sample - MIDDLE, .value = MIDDLE};
 }
 
-int32_t rc_moments_deviation(const rc_power *power, const rc_chain *chain) {
-    uint32_t bits = chain->decimation_bits;
-    uint64_t spread = power->square * (chain->slice_frames >> bits) - power->level * power->level;
-    if (spread >> 63) {
-        return 0;
+/* value * 2^bits, rounded down, in two's complement. */
+static uint64_t widen(uint32_t value, int32_t bits) {
+    return bits < 0 ? (uint64_t)((int32_t)value >> -bits) : (uint64_t)(int32_t)value << bits;
+}
+
+/* Moves the sums to `power`, and returns the sum of the values' squares about MIDDLE. */
+static uint32_t empty_sums(rc_moments *moments, const rc_chain *chain, rc_power *power) {
+    uint32_t count = moments->count, shift = moments->shift, offsets = moments->sum - count * MIDDLE;
+    uint32_t energy = moments->square - (moments->sum + offsets) * MIDDLE;
+    uint32_t variance = energy << (RC_PROBE_WEIGHT_BITS - LAG_SHIFT), moment = 0;
+    for (int lag = 0; lag < RC_LAGS; lag++) {
+        uint32_t correlation = rc_signed_shift(moments->lag[lag] + (1u << (LAG_SHIFT - 1)), LAG_SHIFT);
+        variance += correlation * (uint32_t)chain->weight[lag][0];
+        moment += correlation * (uint32_t)chain->weight[lag][1];
+        moments->lag[lag] = 0;
     }
-    for (; spread >> 8 && bits < DEVIATION_BITS; spread >>= 2) {
-        bits++;
+    moments->sum = moments->square = moments->count = 0;
+
+    /* The sum of (centre + d)^2 is centre * (count * centre + 2 * the sum of d) + the sum of d^2. */
+    uint32_t centre = rc_signed_shift(moments->floor + (MIDDLE << shift), SAMPLE_TO_LEVEL);
+    offsets = rc_signed_shift(offsets << shift, SAMPLE_TO_LEVEL);
+    uint32_t level = count * centre + offsets;
+    int32_t bits = 2 * ((int32_t)shift - SAMPLE_TO_LEVEL) + LAG_SHIFT - RC_PROBE_WEIGHT_BITS;
+    power->level += level;
+    power->square +=
+        (uint64_t)((int64_t)(int32_t)centre * (int32_t)(level + offsets)) + widen(variance, bits);
+    power->moment += widen(moment, bits);
+    return energy;
+}
+
+/* Centres the range on the last sample, and gives it a new width. The sums must be empty. */
+static void set_range(rc_moments *moments, uint32_t shift) {
+    uint32_t old = moments->shift;
+    moments->floor += (moments->value << old) - (MIDDLE << shift);
+    moments->value = MIDDLE;
+    moments->high[0] = rc_signed_shift(moments->high[0] << old, shift);
+    moments->high[1] = rc_signed_shift(moments->high[1] << old, shift);
+    moments->shift = shift;
+}
+
+void rc_moments_add(rc_moments *moments, const rc_chain *chain, const uint32_t *sample, const uint32_t *end,
+                    rc_power *power) {
+    for (;;) {
+        const uint32_t *out_of_range = rc_loop_moments(moments, chain->pole, sample, end);
+        moments->count += (uint32_t)(out_of_range - sample);
+        if (out_of_range == end) {
+            return;
+        }
+        sample = out_of_range;
+        empty_sums(moments, chain, power);
+        set_range(moments, moments->shift + 1);
     }
-    uint32_t root = ((uint8_t)spread + 128u) * 11; /* of a number from 64 to 255, * 2^8 */
-    return (int32_t)(root << (DEVIATION_BITS - 8 - RC_LEVEL_BITS) >> (DEVIATION_BITS - bits));
+}
+
+void rc_moments_flush(rc_moments *moments, const rc_chain *chain, rc_power *power) {
+    uint32_t count = moments->count, shift = moments->shift;
+    uint32_t energy = empty_sums(moments, chain, power) + count; /* never 0, so that it can grow */
+    for (; shift > 0 && energy < count * MIN_MEAN_SQUARE; energy *= 4) {
+        shift--;
+    }
+    set_range(moments, shift);
 }

@@ -1,8 +1,7 @@
-/* The variance and first spectral moment of the filtered signal.
+/* The variance and the first spectral moment of the low-passed signal, with no spectrum.
  *
- * They need no spectrum: each is a fixed weighted sum of four probes, which are the signal's energy and three
- * lags of its autocorrelation after a high-pass. The weights also supply the zeros of the Butterworth filter
- * and undo the decimator's droop.
+ * Each is a fixed weighted sum of the signal's energy and of three lags of its autocorrelation after a
+ * high-pass. The weights also supply the zeros of the Butterworth filter and undo the decimator's droop.
  */
 #ifndef RC_MOMENTS_H
 #define RC_MOMENTS_H
@@ -12,29 +11,33 @@
 
 #include "rc_chain.h"
 
-#define RC_PROBE_BITS                                                                                        \
-    11 /* the probes see the signal scaled into these, so a slice sums to at most 200 * 2^22 */
+/* Samples are scaled into this many bits, so that 32 bits hold a slice's sums: at most 200 * 2^22. */
+#define RC_RANGE_BITS 11
 
-/* Sums over filtered samples y, as counts * 2^4, in two's complement. The design keeps the filter's worst
- * gain below 2, so an hour at 5 kHz gives a level below 2^45, and a square and a moment below 2^63. */
+/* Sums over a slice of filtered samples y, as counts * 2^RC_LEVEL_BITS, in two's complement. The design keeps
+ * the filter's worst gain below 2, so y is within 2^20, a level within 2^28, and the others within 2^48. */
 typedef struct {
-    uint64_t level;  /* of y */
     uint64_t square; /* of y^2 */
-    uint64_t moment; /* of f * P(f) */
+    uint64_t moment; /* of frequency / RC_MOMENT_HZ * power, but for the part that the slow samples give */
+    uint32_t level;  /* of y */
 } rc_power;
 
+/* The running sums, of values that are (sample - floor) / 2^shift. The range follows the signal, as an
+ * auto-ranging meter's does. */
 typedef struct {
     uint32_t count, sum, square, lag[RC_LAGS];
-    uint32_t floor, shift;   /* a value is (sample - floor) / 2^shift */
-    uint32_t value, high[2]; /* the last value, and the high-pass's last two outputs */
+    uint32_t floor, shift;
+    uint32_t value, high[2]; /* the last value, and the high-pass's last two outputs, the older first */
 } rc_moments;
 
-/* Empties the probes into `power`, and centres their range on the last sample. The range is doubled if a
- * sample has `overflowed` it, and else made as narrow as the signal allows. */
-void rc_moments_gather(rc_moments *probes, const rc_chain *chain, rc_power *power, bool overflowed);
+/* Starts as if the signal had always been at `sample`. */
+void rc_moments_start(rc_moments *moments, uint32_t sample);
 
-/* Of a whole slice, times its frames. It is good to 3 %, which is all that contact and the noise floor need.
- */
-int32_t rc_moments_deviation(const rc_power *power, const rc_chain *chain);
+/* Adds an even number of filtered samples. Some of the sums may go to `power` already. */
+void rc_moments_add(rc_moments *moments, const rc_chain *chain, const uint32_t *sample, const uint32_t *end,
+                    rc_power *power);
+
+/* Empties the sums into `power`, and narrows the range as far as the signal allows. */
+void rc_moments_flush(rc_moments *moments, const rc_chain *chain, rc_power *power);
 
 #endif

@@ -2,65 +2,198 @@
 
 #include "rc_fixed.h"
 #include "rc_loops.h"
+#include "rc_math.h"
 
-#define CLIPPED_ENERGY (RC_CLIPPED_COUNTS * RC_CLIPPED_COUNTS)
+/* A converter's own offset and gain correction can hold it a little short of its ends, so this part of the
+ * range at either end counts as clipped: 64 counts of 16 bits, or 4 of 12. */
+#define CLIP_MARGIN_BITS 10
+#define RECIPROCAL_BITS 34 /* a slice has at least 10 frames, so their reciprocal fits in 31 bits */
+#define RESAMPLED_AT_ONCE 40
 
-static bool is_clipped(const int16_t *sample, uint32_t stride, uint32_t count) {
-    for (; count > 0; count--, sample += stride) {
-        if (*sample * *sample >= CLIPPED_ENERGY) {
+void rc_slicer_init(rc_slicer *slicer, const rc_chain *chain, const rc_calibration *calibration) {
+    rc_clear(slicer, sizeof *slicer);
+    slicer->chain = chain;
+    slicer->calibration = *calibration;
+    for (uint32_t axis = RC_AXIS_COUNT; axis-- > 0;) {
+        if (calibration->channel[axis] >= 0 && calibration->channel[axis] < calibration->channels) {
+            slicer->axis = (uint8_t)axis;
+            slicer->present |= (uint8_t)(1u << axis);
+        }
+    }
+    slicer->deviation_factor =
+        rc_proportion(1 << (RC_MEAN_BITS - RC_LEVEL_BITS), 1 << RC_TAP_BITS, rc_slice_samples(chain));
+    rc_slicer_set_range(slicer, INT16_MIN, INT16_MAX);
+}
+
+void rc_slicer_set_range(rc_slicer *slicer, int32_t lowest, int32_t highest) {
+    int32_t bottom = rc_clamp(lowest, INT16_MIN, INT16_MAX), top = rc_clamp(highest, bottom, INT16_MAX) + 1;
+    int32_t margin = rc_clamp((top - bottom) >> CLIP_MARGIN_BITS, 1, INT16_MAX);
+    rc_clip_limits *limits = &slicer->limits;
+    limits->low = bottom + margin;
+    limits->high = top - margin;
+    bool spans_zero = limits->low < 0 && limits->high > 0;
+    uint32_t nearest = spans_zero ? rc_least((uint32_t)-limits->low, (uint32_t)limits->high) : 0;
+    limits->least_square = nearest * nearest;
+}
+
+void rc_slicer_restart(rc_slicer *slicer) {
+    slicer->started = slicer->complete = false;
+    slicer->inputs = 0;
+    rc_clear(&slicer->slice, sizeof slicer->slice);
+}
+
+static void start_stream(rc_slicer *slicer, const int16_t *frame) {
+    const rc_chain *chain = slicer->chain;
+    for (uint32_t axis = 0; axis < RC_AXIS_COUNT; axis++) {
+        slicer->last[axis] = slicer->present >> axis & 1 ? frame[slicer->calibration.channel[axis]] : 0;
+    }
+    uint32_t filter_rate = chain->slice_inputs * rc_slices_a_second(chain);
+    slicer->started = true;
+    slicer->resampling = filter_rate != (uint32_t)chain->rate;
+    slicer->first = slicer->last[slicer->axis];
+    rc_resampler_init(&slicer->resampler, (uint32_t)chain->rate, filter_rate);
+    rc_filter_start(&slicer->filter, chain, slicer->first);
+}
+
+static void start_slice(rc_slicer *slicer) {
+    rc_slice *slice = &slicer->slice;
+    slicer->complete = false;
+    slicer->inputs = slice->sums.frames = slice->moved = slice->clipped = 0;
+    slice->sums.axis[0] = slice->sums.axis[1] = slice->sums.axis[2] = 0;
+    rc_filter_next_slice(&slicer->filter);
+}
+
+void rc_slice_pack(rc_slice_record *record, const rc_chain *chain, const rc_power *power,
+                   const uint32_t *slow) {
+    int64_t level = (int32_t)power->level;
+    record->level = (int32_t)level;
+    record->spread = rc_energy_wide(power->square * rc_slice_samples(chain) - (uint64_t)(level * level));
+    record->moment = rc_energy_wide(power->moment);
+
+    /* Eight bits about the first sample leave noise 40 dB below what the slice itself holds. */
+    uint32_t count = rc_slice_slow(chain), origin = slow[0], bits = 0, shift = 0;
+    for (uint32_t i = 1; i < count; i++) {
+        bits |= rc_magnitude((int32_t)(slow[i] - origin));
+    }
+    for (bits >>= 7; bits > 0; bits >>= 1) {
+        shift++;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        record->slow[i] = (int8_t)((int32_t)(slow[i] - origin) >> shift);
+    }
+    record->slow_origin = origin + (1u << shift >> 1); /* makes up for rounding down */
+    record->slow_shift = (uint8_t)shift;
+}
+
+static void complete_slice(rc_slicer *slicer) {
+    const rc_chain *chain = slicer->chain;
+    rc_filter *filter = &slicer->filter;
+    rc_slice *slice = &slicer->slice;
+    rc_moments_flush(&filter->moments, chain, &filter->power);
+    rc_slice_pack(&slice->record, chain, &filter->power, filter->slow);
+    slice->sums.level = (uint64_t)slice->record.level;
+    slice->sums.square = filter->power.square;
+    slice->sums.samples = rc_slice_samples(chain);
+    slice->deviation =
+        (int32_t)rc_weigh(rc_energy_rough_root(slice->record.spread), slicer->deviation_factor);
+
+    if (slicer->mean_frames != slice->sums.frames) {
+        slicer->mean_frames = slice->sums.frames;
+        slicer->mean_factor = (uint32_t)rc_proportion((uint64_t)1 << RECIPROCAL_BITS, 1, slice->sums.frames);
+    }
+    for (uint32_t axis = 0; axis < RC_AXIS_COUNT; axis++) {
+        if (slicer->present >> axis & 1) {
+            int64_t scaled = (int64_t)(slice->sums.axis[axis] * slicer->mean_factor);
+            slice->mean[axis] = ((int32_t)(scaled >> (RECIPROCAL_BITS - RC_MEAN_BITS - 1)) + 1) >> 1;
+        }
+    }
+    slicer->complete = true;
+}
+
+/* Resamples and filters some of the frames, up to the end of the slice, and returns how many. */
+static uint32_t filter_resampled(rc_slicer *slicer, const int16_t *frames, uint32_t count) {
+    const rc_chain *chain = slicer->chain;
+    const int16_t *sample = frames + (slicer->present ? slicer->calibration.channel[slicer->axis] : 0);
+    uint32_t stride = (uint32_t)slicer->calibration.channels, done = 0, made;
+    do {
+        int16_t input[RESAMPLED_AT_ONCE];
+        uint32_t taken = count - done,
+                 room = rc_least(RESAMPLED_AT_ONCE, chain->slice_inputs - slicer->inputs);
+        made = rc_resampler_run(&slicer->resampler, sample + (taken ? done * stride : 0), stride, &taken,
+                                input, room);
+        rc_filter_push(&slicer->filter, chain, input, 1, made);
+        slicer->inputs += made;
+        done += taken;
+    } while (made == RESAMPLED_AT_ONCE);
+    return done;
+}
+
+static bool any_clipped(const rc_clip_limits *limits, const int16_t *sample, uint32_t stride,
+                        uint32_t count) {
+    int32_t low = limits->low, high = limits->high;
+    for (uint32_t i = 0; i < count; i++) {
+        if (sample[i * stride] <= low || sample[i * stride] >= high) {
             return true;
         }
     }
     return false;
 }
 
-uint32_t rc_slicer_push(rc_slicer *slicer, const rc_chain *chain, const int16_t *frames, uint32_t stride,
-                        uint32_t count, rc_slice *slice) {
-    if (slicer->filled == chain->slice_frames) {
-        for (int i = 0; i <= RC_DEVIATION; i++) {
-            slice->load.of[i] = 0;
-        }
-        slice->power.level = slice->power.square = slice->power.moment = 0;
-        slicer->filled = slicer->moved = slicer->filter.slow_count = 0;
-    }
-    uint32_t left = chain->slice_frames - slicer->filled;
-    count = count < left ? count : left;
-
-    for (uint32_t axis = 0; axis < RC_AXIS_COUNT; axis++) {
-        if (!(slicer->present >> axis & 1)) {
-            continue;
-        }
-        const int16_t *sample = frames + slicer->calibration.channel[axis];
-        int32_t sum, last = sample[(count - 1) * stride];
-        uint32_t energies;
-        if (axis == slicer->axis) {
-            uint32_t before = slicer->filter.integral[0];
-            energies = rc_filter_push(&slicer->filter, chain, sample, stride, count, &slice->power);
-            sum = (int32_t)(slicer->filter.integral[0] - before);
-        } else {
-            sum = 0;
-            energies = rc_loop_sum(sample, stride, count / 4, &sum);
-            for (uint32_t i = count & ~3u; i < count; i++) {
-                sum += sample[i * stride];
-                energies |= 2 * (uint32_t)(sample[i * stride] * sample[i * stride]);
-            }
-        }
-        slice->load.of[axis] += sum;
-
-        /* Samples that add up as if they were equal to the one before, and have no more energy, are equal. */
-        int32_t before = slicer->last[axis];
-        slicer->last[axis] = last;
-        if (energies != 2 * (uint32_t)(before * before) || sum != before * (int32_t)count) {
-            slicer->moved |= 1u << axis;
-        }
-        if (energies >= CLIPPED_ENERGY && is_clipped(sample, stride, count)) {
-            slicer->clipped |= 1u << axis;
+static bool any_unlike(int32_t counts, const int16_t *sample, uint32_t stride, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (sample[i * stride] != counts) {
+            return true;
         }
     }
-    slicer->filled += count;
-    if (slicer->filled == chain->slice_frames) {
-        rc_moments_gather(&slicer->filter.probes, chain, &slice->power, false);
-        slice->load.of[RC_DEVIATION] = rc_moments_deviation(&slice->power, chain);
+    return false;
+}
+
+static void add_axis(rc_slicer *slicer, uint32_t axis, const int16_t *frames, uint32_t count) {
+    rc_slice *slice = &slicer->slice;
+    const int16_t *sample = frames + slicer->calibration.channel[axis];
+    uint32_t stride = (uint32_t)slicer->calibration.channels, squares;
+    int32_t sum;
+    if (axis == slicer->axis && !slicer->resampling) { /* the filter's first integral is the sum */
+        uint32_t before = slicer->filter.integral[0];
+        squares = rc_filter_push(&slicer->filter, slicer->chain, sample, stride, count);
+        sum = (int32_t)(slicer->filter.integral[0] - before);
+    } else {
+        squares = rc_loop_sum(sample, stride, count, &sum);
+    }
+    slice->sums.axis[axis] += (uint64_t)sum;
+
+    uint8_t bit = (uint8_t)(1u << axis);
+    if (squares >= slicer->limits.least_square && any_clipped(&slicer->limits, sample, stride, count)) {
+        slice->clipped |= bit;
+    }
+    if (!(slice->moved & bit) && any_unlike(slicer->last[axis], sample, stride, count)) {
+        slice->moved |= bit;
+    }
+    slicer->last[axis] = sample[(count - 1) * stride];
+}
+
+uint32_t rc_slicer_push(rc_slicer *slicer, const int16_t *frames, uint32_t count) {
+    if (!slicer->started) {
+        start_stream(slicer, frames);
+    }
+    uint32_t slice_inputs = slicer->chain->slice_inputs;
+    if (slicer->complete) {
+        start_slice(slicer);
+    }
+    if (slicer->resampling) {
+        count = filter_resampled(slicer, frames, count);
+    } else {
+        count = rc_least(count, slice_inputs - slicer->inputs);
+        slicer->inputs += count;
+    }
+    for (uint32_t axis = 0; slicer->present >> axis; axis++) {
+        if (slicer->present >> axis & 1) {
+            add_axis(slicer, axis, frames, count);
+        }
+    }
+    slicer->slice.sums.frames += count;
+    if (slicer->inputs == slice_inputs) {
+        complete_slice(slicer);
     }
     return count;
 }

@@ -1,46 +1,81 @@
-/* From frames to slices. */
+/* From frames to slices. No raw frame is kept, and any chunking of the stream gives the same bits. */
 #ifndef RC_SLICER_H
 #define RC_SLICER_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "rc_energy.h"
 #include "rc_filter.h"
+#include "rc_resampler.h"
+#include "rc_sums.h"
 #include "rc_tables.h"
 
+/* Users' firmware initialises this by position, so a new field would break its build under -Wextra. */
 typedef struct {
     int32_t channels;               /* samples in a frame, 1 to RC_MAX_CHANNELS */
     int32_t channel[RC_AXIS_COUNT]; /* where each axis is in a frame, or -1 */
     int32_t scale[RC_AXIS_COUNT];   /* signed newtons per count * 10^RC_SCALE_DECIMALS; 0: not calibrated */
 } rc_calibration;
 
-#define RC_DEVIATION 3 /* the place after the axes */
-
-/* What is on the sensor during a slice: the sum of each axis, at most 800 * 2^15 < 2^25, and then the
- * deviation of the filtered axis, times the frames in a slice so that its unit is the same. */
+/* All that rc_windows needs of a slice, packed small. */
 typedef struct {
-    int32_t of[RC_DEVIATION + 1];
-} rc_slice_level;
+    int32_t level;            /* as in rc_power */
+    rc_energy spread, moment; /* as the variance and the moment of rc_spectrum, about the slice's own mean */
+    uint32_t slow_origin;     /* slow sample i is slow_origin + slow[i] * 2^slow_shift */
+    uint8_t slow_shift;
+    int8_t slow[RC_SLICE_SLOW];
+} rc_slice_record;
 
 typedef struct {
-    rc_slice_level load;
-    rc_power power;
+    uint8_t moved, clipped;      /* a bit for each axis that changed, or that reached an end of its range */
+    int32_t mean[RC_AXIS_COUNT]; /* counts * 2^RC_MEAN_BITS; 0 for an axis that the frames lack */
+    int32_t deviation;           /* of the filtered axis within the slice, in that unit too; good to 3 % */
+    rc_sums sums;
+    rc_slice_record record;
 } rc_slice;
 
+/* A sample is clipped if it is not strictly between these counts. */
 typedef struct {
-    uint32_t filled;             /* frames in the slice so far */
-    uint8_t axis;                /* the one that is filtered: the normal, or else the first that there is */
-    uint8_t present;             /* a bit for each axis that the frames have, */
-    uint8_t moved;               /* that has changed during the slice, */
-    uint8_t clipped;             /* or been at its rail since the caller cleared this */
-    int32_t last[RC_AXIS_COUNT]; /* sample */
+    int32_t low, high;
+    uint32_t least_square; /* of a clipped sample */
+} rc_clip_limits;
+
+typedef struct {
+    bool
+        complete; /* `slice` is whole. Until then it has only `moved`, `clipped`, sums.axis and sums.frames */
+    bool started; /* the filter has had a first frame */
+    bool resampling; /* the board's rate is not the filter's */
+    uint8_t axis;    /* the one that is filtered: the normal, or else the first that there is */
+    uint8_t present; /* a bit for each axis that the frames have */
+    const rc_chain *chain;
+    uint32_t inputs;             /* that the filter has had of the slice under way */
+    int32_t last[RC_AXIS_COUNT]; /* sample of each axis */
+    rc_clip_limits limits;
     rc_calibration calibration;
+    rc_slice slice;
+    int32_t first;                     /* the sample that the filter was started with */
+    uint32_t mean_frames, mean_factor; /* a number of frames, and its reciprocal: dividing is slow */
+    int32_t deviation_factor;
+    rc_resampler resampler;
     rc_filter filter;
 } rc_slicer;
 
-/* Adds some of the frames, `stride` samples apart, to `slice`, and returns how many. The slice is complete
- * when `filled` is the chain's slice_frames, and the next call starts another. */
-uint32_t rc_slicer_push(rc_slicer *slicer, const rc_chain *chain, const int16_t *frames, uint32_t stride,
-                        uint32_t count, rc_slice *slice);
+/* `chain` must outlive the slicer; `calibration` is copied. The converter is taken to have 16 bits. */
+void rc_slicer_init(rc_slicer *slicer, const rc_chain *chain, const rc_calibration *calibration);
+
+/* Gives the lowest and the highest count that the converter can put out, such as 0 and 4095. */
+void rc_slicer_set_range(rc_slicer *slicer, int32_t lowest, int32_t highest);
+
+/* Drops the slice under way. The stream goes on as if its next frame had always been there. */
+void rc_slicer_restart(rc_slicer *slicer);
+
+/* Takes frames, of which there must be some, up to the end of a slice, and returns how many. If `complete` is
+ * then set, `slice` is valid until the next call. */
+uint32_t rc_slicer_push(rc_slicer *slicer, const int16_t *frames, uint32_t count);
+
+/* Packs a slice's power and slow samples. */
+void rc_slice_pack(rc_slice_record *record, const rc_chain *chain, const rc_power *power,
+                   const uint32_t *slow);
 
 #endif

@@ -1,126 +1,150 @@
+/* The definitions filter exactly the span's frames, and pad each window with its own mean. The core's filters
+ * reach a few milliseconds past either end, so this file corrects the first and the last slice. Without that,
+ * a short span that starts or ends on a peak of noise would miss the features' tolerances.
+ */
 #include "rc_span.h"
 
 #include "rc_fixed.h"
 #include "rc_math.h"
-#include "rc_pass.h"
 
-static uint32_t slow_samples(const rc_chain *chain, uint32_t frames) {
-    uint32_t each = 2 * chain->slow_step << chain->decimation_bits;
-    return (frames + each - 1) / each;
+#define MAX_LEVEL (1 << 21) /* counts * 2^RC_LEVEL_BITS: twice what a designed filter can give */
+#define SLICES_TO_ANALYSE 4 /* after a window is cut */
+
+void rc_span_start(rc_span *span, rc_slicer *slicer, rc_windows *windows) {
+    rc_clear(span, sizeof *span);
+    rc_slicer_restart(slicer);
+    rc_windows_start(windows, slicer->chain);
 }
 
-/* Of the open window, as counts * 2^RC_LEVEL_BITS. */
-static int32_t window_mean(const rc_cut *cut) {
-    uint32_t samples = cut->pool.open_frames >> cut->chain->decimation_bits & ~1u;
-    return rc_clamp(rc_proportion(cut->pool.open.level, 1, samples), -(1 << 21), 1 << 21);
-}
-
-static void append(rc_window *window, const uint32_t *slow, uint32_t count) {
-    rc_window_store(window, 0, slow, count);
-    rc_window_take(window, 0, count);
-}
-
-/* The first slow samples reach back before the span. There the definitions see the window's mean, and the
- * core saw the first frame. */
-static void mend_edge(rc_features *extractor) {
-    rc_window *window = &extractor->cut.window;
-    uint32_t offset = (uint32_t)(window_mean(&extractor->cut) - extractor->first * (1 << RC_LEVEL_BITS));
-    for (uint32_t i = 0; i < RC_EDGE_SLOW; i++) {
-        uint32_t slow = window->origin + ((uint32_t)window->sample[RC_WINDOW_START + i] << window->shift);
-        slow += offset * (uint32_t)extractor->cut.chain->edge_weight[i];
-        rc_window_store(window, RC_WINDOW_START + i, &slow, 1);
-    }
+/* Of the window under way, in counts * 2^RC_LEVEL_BITS. */
+static int32_t window_mean(const rc_span *span) {
+    return rc_clamp(rc_proportion(span->window_level, 1, span->window_samples), -MAX_LEVEL, MAX_LEVEL);
 }
 
 /* The defined filter answers a little later than the core's, so it sees more of the first sample and less of
- * the last. That tells when a short stretch starts on a peak of noise. `sample` is counts * 2^RC_LEVEL_BITS.
- */
-static uint64_t lag_energy(const rc_cut *cut, int32_t sample) {
-    int64_t offset = rc_clamp((int64_t)sample - window_mean(cut), -(1 << 22), 1 << 22);
-    return (uint64_t)rc_round_shift(offset * offset * cut->chain->lag, RC_POLE_BITS);
+ * the last. This is the difference in the sum of squares, for a sample in counts * 2^RC_LEVEL_BITS. */
+static uint64_t lag_energy(const rc_span *span, const rc_chain *chain, int32_t sample) {
+    int64_t offset = (int64_t)rc_clamp(sample, -MAX_LEVEL, MAX_LEVEL) - window_mean(span);
+    return (uint64_t)rc_round_shift(offset * offset * chain->lag, RC_POLE_BITS);
 }
 
-static void close_window(rc_features *extractor) {
-    rc_cut *cut = &extractor->cut;
-    if (cut->pool.frames == cut->pool.open_frames) {
-        mend_edge(extractor);
-        cut->pool.open.square += lag_energy(cut, extractor->first * (1 << RC_LEVEL_BITS));
+/* Before the span the definitions see the window's mean, where the core saw the first frame. */
+static void correct_first_slice(rc_span *span, const rc_slicer *slicer, rc_windows *windows) {
+    const rc_chain *chain = slicer->chain;
+    int32_t first = slicer->first * (1 << RC_LEVEL_BITS);
+    for (int i = 0; i < RC_EDGE_SLOW; i++) {
+        span->first_slow[i] += (uint32_t)(window_mean(span) - first) * (uint32_t)chain->edge_weight[i];
     }
-    rc_sums_close_window(&cut->pool, &cut->window, cut->chain,
-                         slow_samples(cut->chain, cut->pool.open_frames));
+    uint64_t energy = lag_energy(span, chain, first);
+    span->first_power.square += energy;
+    span->sums.square += energy;
+    rc_slice_pack(&windows->ring[0], chain, &span->first_power, span->first_slow);
 }
 
-static void add(rc_features *extractor, uint32_t frames) {
-    rc_cut *cut = &extractor->cut;
-    if (cut->pool.frames == 0) {
-        rc_window_start(&cut->window, extractor->slicer.filter.slow[0]);
-    }
-    rc_sums_add(&cut->pool, &cut->slice[cut->next], (uint32_t)extractor->frame - frames, frames);
+static void add_sums(rc_span *span, const rc_sums *sums) {
+    rc_sums_add(&span->sums, sums);
+    span->window_level += sums->level;
+    span->window_samples += sums->samples;
 }
 
-rc_cut_outcome rc_span_step(rc_features *extractor) {
-    rc_cut *cut = &extractor->cut;
-    const rc_chain *chain = cut->chain;
-    if (cut->pool.frames >= RC_LONGEST_PASS_S * (uint32_t)chain->rate) {
-        extractor->flags |= RC_FLAG_TOO_LONG;
-        return RC_CUT_NOTHING;
+static void step_analysis(rc_span *span, rc_windows *windows) {
+    const rc_window_result *window = rc_windows_step(windows);
+    if (window != NULL) {
+        rc_spectrum_add(&span->spectrum, &window->spectrum);
     }
-    bool full = cut->window.count >= RC_WINDOW_SLICES * rc_slice_slow(chain);
-    if (full) {
-        close_window(extractor);
-    }
-    rc_cut_watch(cut, &extractor->slicer);
-    add(extractor, chain->slice_frames);
-    append(&cut->window, extractor->slicer.filter.slow, rc_slice_slow(chain));
-    return full ? RC_CUT_WINDOW : RC_CUT_NOTHING;
 }
 
-void rc_span_start(rc_features *extractor) {
-    rc_cut_forget(&extractor->cut, false);
-    rc_clear(&extractor->cut.zero.rest, sizeof extractor->cut.zero.rest);
-    rc_cut_restart(&extractor->cut);
-    /* Nothing of the stream before may reach the features, not even as rounding. */
-
-    rc_clear(&extractor->slicer.filter, sizeof extractor->slicer.filter);
-    rc_features_prime(extractor);
-    extractor->in_span = true;
+static bool is_full(const rc_span *span, const rc_chain *chain) {
+    return span->sums.frames >= RC_LONGEST_PASS_S * (uint32_t)chain->rate;
 }
 
-void rc_span_end(rc_features *extractor) {
-    rc_cut *cut = &extractor->cut;
-    const rc_chain *chain = cut->chain;
-    rc_slicer *slicer = &extractor->slicer;
-    rc_slice *slice = &cut->slice[cut->next];
-    uint32_t frames = slicer->filled % chain->slice_frames;
-    if (cut->pool.frames == 0) {
-        return;
+bool rc_span_add(rc_span *span, const rc_slicer *slicer, rc_windows *windows) {
+    if (is_full(span, slicer->chain)) {
+        span->too_long = true;
+        return false;
     }
-    if (frames > 0) {
-        uint32_t copy[RC_BLOCK_SAMPLES], count = slicer->filter.place >> chain->decimation_bits & ~1u;
-        for (uint32_t i = 0; i < count; i++) { /* the slow samples still need the block */
-            copy[i] = slicer->filter.block[i];
+    if (windows->added == 0) {
+        span->first_power = slicer->filter.power;
+        for (int i = 0; i < RC_SLICE_SLOW; i++) {
+            span->first_slow[i] = slicer->filter.slow[i];
         }
-        if (count > 0) {
-            rc_filter_run(&slicer->filter, chain, copy, copy + count, &slice->power);
+    }
+    /* A window is cut only once a whole slice follows it, since less than that stays with it. */
+    if (windows->added - windows->oldest == RC_WINDOW_SLICES) {
+        if (windows->oldest == 0) {
+            correct_first_slice(span, slicer, windows);
         }
-        rc_moments_gather(&slicer->filter.probes, chain, &slice->power, false);
-        add(extractor, frames);
+        rc_windows_cut(windows, 0, UINT32_MAX);
+        span->window_level = span->window_samples = 0;
     }
-    cut->pool.open.square -=
-        lag_energy(cut, (int32_t)slicer->filter.low_pass.output[1] >> (RC_SAMPLE_BITS - RC_LEVEL_BITS));
+    add_sums(span, &slicer->slice.sums);
+    rc_windows_add(windows, &slicer->slice);
+    step_analysis(span, windows);
+    return windows->oldest > 0 && windows->added - windows->oldest == SLICES_TO_ANALYSE;
+}
 
-    /* The last slow samples reach past the span, where the definitions see the window's mean again. */
-    int16_t pad[RC_MAX_CHANNELS];
-    uint8_t clipped = slicer->clipped;
-    pad[0] = pad[1] = pad[2] =
-        (int16_t)rc_clamp(rc_round_shift(window_mean(cut), RC_LEVEL_BITS), INT16_MIN, INT16_MAX);
-    for (uint32_t left = slow_samples(chain, frames) + RC_EDGE_SLOW; left > 0;) {
-        rc_slicer_push(slicer, chain, pad, 0, chain->slice_frames, slice);
-        uint32_t count = left < rc_slice_slow(chain) ? left : rc_slice_slow(chain);
-        append(&cut->window, slicer->filter.slow, count);
-        left -= count;
+/* Adds a slice that has `samples` of the span, with this `power`, and then the window's mean as padding. */
+static void add_padded_slice(const rc_span *span, rc_slicer *slicer, rc_windows *windows, rc_power power,
+                             uint32_t samples) {
+    const rc_chain *chain = slicer->chain;
+    int32_t mean = window_mean(span), padding = (int32_t)(rc_slice_samples(chain) - samples);
+    power.level += (uint32_t)(padding * mean);
+    power.square += (uint64_t)((int64_t)(padding * mean) * mean);
+
+    int16_t counts = (int16_t)rc_clamp(rc_round_shift(mean, RC_LEVEL_BITS), INT16_MIN, INT16_MAX);
+    for (; slicer->inputs < chain->slice_inputs; slicer->inputs++) {
+        rc_filter_push(&slicer->filter, chain, &counts, 1, 1);
     }
-    slicer->clipped = clipped;
-    close_window(extractor);
-    rc_features_prime(extractor);
+    rc_slice_pack(&slicer->slice.record, chain, &power, slicer->filter.slow);
+    rc_windows_add(windows, &slicer->slice);
+    rc_filter_next_slice(&slicer->filter);
+    slicer->inputs = 0;
+}
+
+static void cut_last_window(rc_span *span, rc_slicer *slicer, rc_windows *windows) {
+    const rc_chain *chain = slicer->chain;
+    rc_filter *filter = &slicer->filter;
+    uint32_t samples = 0; /* of the last slice, which the filter takes in pairs */
+    if (slicer->complete || is_full(span, chain)) {
+        filter->place = slicer->inputs = 0;
+        rc_filter_next_slice(filter);
+    } else {
+        rc_sums *part = &slicer->slice.sums;
+        rc_filter_flush(filter, chain);
+        part->level = (uint64_t)(int32_t)filter->power.level;
+        part->square = filter->power.square;
+        part->samples = samples = slicer->inputs >> chain->decimation_bits & ~1u;
+        add_sums(span, part);
+    }
+    if (windows->oldest == 0) {
+        correct_first_slice(span, slicer, windows);
+    }
+    int32_t last = (int32_t)filter->low_pass.output[1] >> (RC_SAMPLE_BITS - RC_LEVEL_BITS);
+    uint64_t energy = lag_energy(span, chain, last);
+    filter->power.square -= energy;
+    span->sums.square -= energy;
+
+    uint32_t inputs_a_slow = 2u * chain->slow_step << chain->decimation_bits;
+    uint32_t last_slow = (slicer->inputs + inputs_a_slow - 1) / inputs_a_slow;
+    uint32_t slow_count = (windows->added - windows->oldest) * rc_slice_slow(chain) + last_slow;
+    add_padded_slice(span, slicer, windows, filter->power, samples);
+    if (last_slow + RC_EDGE_SLOW > rc_slice_slow(chain)) {
+        add_padded_slice(span, slicer, windows, filter->power, 0);
+    }
+    rc_windows_cut_last(windows, slow_count);
+}
+
+static void complete_analysis(rc_span *span, rc_windows *windows) {
+    while (rc_windows_is_busy(windows)) {
+        step_analysis(span, windows);
+    }
+}
+
+void rc_span_end(rc_span *span, rc_slicer *slicer, rc_windows *windows) {
+    if (span->sums.frames > 0) {
+        complete_analysis(span, windows);
+        cut_last_window(span, slicer, windows);
+        complete_analysis(span, windows);
+    }
+    rc_slicer_restart(slicer);
 }

@@ -1,35 +1,38 @@
-/* Pools steady slices into windows, and windows into features, in constant memory. */
+/* The sums that give the means, the deviation and the RMS. Those of any run of slices add up. */
 #ifndef RC_SUMS_H
 #define RC_SUMS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
-#include "rc_slicer.h"
-#include "rc_window.h"
+#include "rc_tables.h"
 
-/* The sums are in two's complement. An hour is below 2^27 frames, so that of an axis is below 2^42. The other
- * bounds are given where the terms are made. */
+#define RC_MEAN_BITS 8         /* a mean is counts * 2^this, at any rate */
+#define RC_LONGEST_PASS_S 3600 /* the bounds below hold for this long */
+
+/* In two's complement. All zeros is empty. */
 typedef struct {
-    uint32_t frames, open_frames; /* in all, and in the open window */
-    uint32_t start, end;          /* the low 32 bits of frame numbers */
-    rc_power open, closed;
-    uint64_t variance; /* about each window's own mean, times its samples */
-    uint64_t sum[RC_AXIS_COUNT];
-    uint64_t energy[RC_BAND_COUNT];
+    uint64_t axis[RC_AXIS_COUNT]; /* of each axis's counts: 2^28 frames at 50 kHz give at most 2^43 */
+    uint64_t level, square;       /* as in rc_power: 2^25 samples at 5 kHz give at most 2^45 and 2^63 */
+    uint32_t frames, samples;     /* how many terms `axis` has, and how many the other two have */
 } rc_sums;
 
-/* Adds a slice of `frames` that starts at frame `start`. Its slow samples are the caller's to add. */
-void rc_sums_add(rc_sums *pool, const rc_slice *slice, uint32_t start, uint32_t frames);
+void rc_sums_add(rc_sums *total, const rc_sums *more);
 
-/* The first `count` slow samples are the window's own. Does nothing to an empty window. */
-void rc_sums_close_window(rc_sums *pool, rc_window *window, const rc_chain *chain, uint32_t count);
+/* In counts * 2^RC_MEAN_BITS, of sums that are not empty. */
+int32_t rc_sums_mean(const rc_sums *sums, uint32_t axis);
 
-/* The magnitude of a slice's sum, in the unit of forces. */
-int32_t rc_sums_force(const rc_chain *chain, int32_t sum, int32_t scale);
+/* Of the filtered axis about its mean, in counts * 2^RC_MEAN_BITS. It is quick, and good to 6 %. */
+int32_t rc_sums_deviation(const rc_sums *sums);
 
-/* Every feature, of a pool that is not empty. */
-void rc_sums_features(const rc_sums *pool, const rc_chain *chain, const int32_t *scale,
-                      const rc_slice_level *zero, int32_t *feature);
+/* As if the filtered samples had been lower by `offset`, in counts * 2^RC_MEAN_BITS. `axis` stays as it is.
+ */
+void rc_sums_shift(rc_sums *sums, int32_t offset);
+
+/* The magnitude of `mean`, which is counts * 2^RC_MEAN_BITS, in the unit of forces. */
+int32_t rc_force(int32_t mean, int32_t scale);
+
+/* Fills in the three means, the deviation and the RMS, from sums that are not empty. For each axis, `scale`
+ * is as in rc_calibration and `zero` is counts * 2^RC_MEAN_BITS. */
+void rc_sums_features(const rc_sums *sums, const int32_t *scale, const int32_t *zero, int32_t *feature);
 
 #endif

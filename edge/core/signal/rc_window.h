@@ -1,42 +1,52 @@
-/* The slow samples of a window, and the energies of their bands. */
+/* Cuts a contact into windows of RC_WINDOW_SLICES for the centroid and the band shares.
+ *
+ * The wavelet packet remembers 0.85 s, so a filter that ran on the stream would still ring from the entry
+ * well into a pass. The last slices are therefore kept, and a window is placed in hindsight, once the caller
+ * can say where the steady part starts and ends. Slices are numbered from rc_windows_start.
+ */
 #ifndef RC_WINDOW_H
 #define RC_WINDOW_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "rc_chain.h"
+#include "rc_analysis.h"
+#include "rc_slicer.h"
 
-#define RC_HELD_SLICES                                                                                       \
-    8 /* a slice waits until this many are there, in case it proves to be entry or exit                      \
-       */
-
-/* The room for samples: those of the held slices, then the window's, with the halving filter's reach on
- * either side. The last window of a span has a slice and an edge more than the others. */
-#define RC_WINDOW_START 95
-#define RC_WINDOW_ROOM 622
-
-/* All of 0-62.5 Hz; the half of it that holds the chosen band; that band. */
-typedef enum { RC_BAND_ALL, RC_BAND_HALF, RC_BAND_CHOSEN, RC_BAND_COUNT } rc_band;
-
-/* A sample is held as (slow - origin) / 2^shift, and the shift grows when one does not fit. */
 typedef struct {
-    uint32_t origin, shift, count;
-    int16_t sample[RC_WINDOW_ROOM];
-} rc_window;
+    const rc_chain *chain;
+    bool finishing;
+    uint32_t oldest, added;            /* slices from `oldest` to `added` - 1 are in no window yet */
+    uint32_t steady_first, steady_end; /* as the caller last gave them */
+    rc_analysis analysis;
+    rc_slice_record ring[RC_RECENT_SLICES];
+} rc_windows;
 
-/* Empties the window, for samples near `origin`. */
-void rc_window_start(rc_window *window, uint32_t origin);
+/* Forgets everything. The next slice that is added is number 0. */
+void rc_windows_start(rc_windows *windows, const rc_chain *chain);
 
-/* Stores slow samples from `place` on. The slice in a slot is held at slot * RC_SLICE_SLOW. */
-void rc_window_store(rc_window *window, uint32_t place, const uint32_t *slow, uint32_t count);
+void rc_windows_add(rc_windows *windows, const rc_slice *slice);
 
-/* Adds the samples held at `place` to the window. */
-void rc_window_take(rc_window *window, uint32_t place, uint32_t count);
+/* Whether rc_windows_cut is due, as it is about every 2 s. */
+bool rc_windows_is_full(const rc_windows *windows);
 
-/* Empties the window, of which the first `count` samples lie in the stretch and the rest just after it.
- * Adds to the moment, and to the band energies unless they are NULL. */
-void rc_window_close(rc_window *window, const rc_chain *chain, uint32_t count, uint64_t *moment,
-                     uint64_t *energy);
+/* Starts on the oldest window, which crosses neither end of the steady part as it is known so far: slices
+ * `first` to `end` - 1. Windows outside it are analysed too, since the caller may yet change its mind. */
+void rc_windows_cut(rc_windows *windows, uint32_t first, uint32_t end);
+
+/* The contact is over: analyses what is left of the steady part, and drops the rest. A window that is under
+ * way is still completed, wherever it lies. */
+void rc_windows_finish(rc_windows *windows, uint32_t first, uint32_t end);
+
+/* For a span: starts on one last window of all the slices that are left. Only its first `slow_count` slow
+ * samples are the span's, and the rest are padding. No window may be under way. */
+void rc_windows_cut_last(rc_windows *windows, uint32_t slow_count);
+
+/* Does some of the work, and should be called once a slice. Returns a window when it is complete, which is
+ * valid until the next step or cut, or else NULL. A window takes up to four steps. */
+const rc_window_result *rc_windows_step(rc_windows *windows);
+
+/* Whether there is work for rc_windows_step. */
+bool rc_windows_is_busy(const rc_windows *windows);
 
 #endif

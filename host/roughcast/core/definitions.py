@@ -17,7 +17,7 @@ BAND_HZ = BAND_RATE / 2 / BAND_COUNT
 WINDOW_S = 2.0
 SHORTEST_WINDOW_S = 0.5  # for band shares, unless it is the only one
 SLICE_S = 0.04
-SETTLING_S = 0.1  # after which the low-pass has forgotten an input
+SETTLING_CYCLES = 50  # of the cutoff, after which the low-pass has forgotten an input
 
 
 def low_pass(force: ArrayLike, rate: float, cutoff_hz: float = Chain.cutoff_hz) -> Floats:
@@ -26,10 +26,12 @@ def low_pass(force: ArrayLike, rate: float, cutoff_hz: float = Chain.cutoff_hz) 
     sections = signal.butter(4, cutoff_hz, fs=DESIGN_RATE, output="sos")
     if rate == DESIGN_RATE:
         return signal.sosfilt(sections, force - force[0]) + force[0]
-    size = fft.next_fast_len(len(force) + round(SETTLING_S * rate), real=True)
+    # At any other rate the same response is applied to the spectrum, with room for its tail.
+    settling = round(SETTLING_CYCLES / cutoff_hz * rate)
+    size = fft.next_fast_len(len(force) + settling, real=True)
     hertz = fft.rfftfreq(size, 1 / rate)
     response = signal.sosfreqz(sections, np.minimum(hertz, DESIGN_RATE / 2), fs=DESIGN_RATE)[1]
-    held = np.pad(force - force[0], (0, round(SETTLING_S * rate) // 2), "edge")
+    held = np.pad(force - force[0], (0, settling // 2), "edge")
     return fft.irfft(fft.rfft(held, size) * response, size)[: len(force)] + force[0]
 
 

@@ -1,0 +1,119 @@
+"""Fits the filter and the weights with which the core gets the variance and the centroid without a spectrum.
+
+For a signal with the power spectrum P(f), and the defined low-pass H, the features need two numbers:
+
+    variance = sum of |H(f)|^2 P(f)        moment = sum of f |H(f)|^2 P(f)
+
+The energy that comes out of any filter G is the sum of |G(f)|^2 P(f). So if a weighted sum of a few cheap
+filters' power gains follows |H|^2, and another follows f |H|^2, then the same weighted sums of their
+energies are the variance and the moment, for every signal. Those cheap filters are called probes here.
+For given probes the weights are linear least squares; the probes' own five numbers are fitted around that.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from roughcast_codegen import responses
+from roughcast_codegen.native import lib
+from roughcast_codegen.responses import SLOW_RATE, Floats, Rates
+
+# High-passes on the slow samples. With corners near 15 and 2.6 Hz, their sum follows f below the fast probes.
+SLOW_POLES = (0, 0.6875, 0.9375)
+CORNER_RAD_S = 720  # where the fit starts the fast probes' high-pass: above the slow probes' corners
+
+# The errors that count as 1 in the fit. Where little passes the low-pass, a floor takes over.
+VARIANCE_TOLERANCE, VARIANCE_FLOOR = 0.001, 5e-5  # of |H|^2
+CENTROID_TOLERANCE, CENTROID_TOLERANCE_HZ, CENTROID_FLOOR = 0.02, 0.5, 0.05
+CENTROID_EMPHASIS = 3  # when the shape is fitted: the centroid is the harder of the two to hold
+
+FITTING_STEPS = 10
+PULL_TO_START = 50  # keeps the sections tame where the fit hardly cares
+NUDGE = 1e-4  # relative, for the slopes
+SHAPE_BITS = (lib.RC_SECTION_BITS,) * 4 + (lib.RC_POLE_BITS,)
+
+
+class EnergyFit(NamedTuple):
+    """The probes, already on the core's grid, and their weights. The moment's unit is RC_MOMENT_HZ."""
+
+    springs: Floats  # of the two sections
+    dampings: Floats
+    pole: float
+    variance_weights: Floats  # of each lag; the low-passed signal's own energy has the weight 1
+    moment_weights: Floats  # of each lag
+    slow_weights: Floats  # of each slow probe, in the moment
+
+
+def _least_squares(probes: Floats, target: Floats, tolerance: Floats) -> tuple[Floats, Floats]:
+    """Weights for the rows of `probes`, kept near 1 or below, and the errors in units of the tolerance."""
+    rows = np.vstack([(probes / tolerance).T, np.eye(len(probes))])
+    wanted = np.concatenate([target / tolerance, np.zeros(len(probes))])
+    weights = np.linalg.lstsq(rows, wanted)[0]
+    return weights, rows @ weights - wanted
+
+
+class _Problem:
+    """The targets on a grid of frequencies. A shape is two springs, two dampings and the high-pass's pole."""
+
+    def __init__(self, rates: Rates, cutoff_hz: float) -> None:
+        self.middle = rates.middle
+        top = min(0.45 * rates.middle, 2.2 * cutoff_hz, rates.frames / 2)
+        self.hertz = np.concatenate([np.geomspace(0.25, top / 20, 60), np.linspace(top / 19, top, 100)])
+        self.target = abs(responses.butterworth(self.hertz, cutoff_hz)) ** 2
+
+        # Holding each frame also mirrors a tone about half the frame rate, and the probes see both.
+        self.tones = np.array([self.hertz, rates.frames - self.hertz] if rates.resampled else [self.hertz])
+        self.decimator = responses.decimator(self.tones, rates, rates.middle) ** 2
+        slow = responses.to_slow_rate(self.hertz, rates) ** 2
+        self.slow = np.array([slow * responses.high_pass(self.hertz, SLOW_RATE, pole) for pole in SLOW_POLES])
+
+    def weights(self, shape: Floats) -> tuple[Floats, Floats, Floats]:
+        """The best weights for the variance and for the moment, and the errors that remain."""
+        low_passed = self.decimator * responses.sections(self.tones, self.middle, shape[:2], shape[2:4])
+        high_passed = low_passed * responses.high_pass(self.tones, self.middle, shape[4])
+        # The autocorrelation at lag k is the sum of cos(2 pi f k / rate) P(f).
+        lags = np.cos(2 * np.pi * np.multiply.outer(range(lib.RC_LAGS), self.tones) / self.middle)
+        probes = (high_passed * lags).sum(axis=1)
+
+        tolerance = VARIANCE_TOLERANCE * self.target + VARIANCE_FLOOR
+        variance, variance_errors = _least_squares(probes, self.target - low_passed.sum(axis=0), tolerance)
+        tolerance = np.maximum(CENTROID_TOLERANCE * self.hertz, CENTROID_TOLERANCE_HZ)
+        moment, moment_errors = _least_squares(
+            np.vstack([probes, self.slow]),
+            self.hertz / lib.RC_MOMENT_HZ * self.target,
+            tolerance / lib.RC_MOMENT_HZ * (self.target + CENTROID_FLOOR),
+        )
+        return variance, moment, np.concatenate([variance_errors, CENTROID_EMPHASIS * moment_errors])
+
+    def errors(self, shape: Floats) -> Floats:
+        return self.weights(shape)[2]
+
+
+def _starting_shape(middle_rate: int, cutoff_hz: float) -> Floats:
+    """The defined low-pass's own poles, moved to the middle rate."""
+    poles = responses.butterworth_poles(cutoff_hz)[::-1] ** (responses.DESIGN_RATE / middle_rate)
+    return np.array([*abs(1 - poles) ** 2, *1 - abs(poles) ** 2, np.exp(-CORNER_RAD_S / middle_rate)])
+
+
+def _refined(problem: _Problem, start: Floats) -> Floats:
+    """Gauss-Newton steps. Each of the last five rounds one number for the core, and the rest make up for it."""
+    shape, free = start.copy(), list(range(len(start)))
+    for steps_left in range(FITTING_STEPS, 0, -1):
+        errors = problem.errors(shape)
+        directions = np.diag(start)[free]
+        slopes = np.array([(problem.errors(shape + NUDGE * each) - errors) / NUDGE for each in directions])
+        gradient = slopes @ errors + PULL_TO_START * (shape / start - 1)[free]
+        curvature = slopes @ slopes.T + PULL_TO_START * np.eye(len(free))
+        shape -= np.linalg.solve(curvature, gradient) @ directions
+        if steps_left <= len(free):
+            index = free.pop(0)
+            shape[index] = np.rint(shape[index] * 2 ** SHAPE_BITS[index]) / 2 ** SHAPE_BITS[index]
+    return shape
+
+
+def fit_energies(rates: Rates, cutoff_hz: float) -> EnergyFit:
+    """The probes and weights that follow the defined low-pass with this cutoff in Hz."""
+    problem = _Problem(rates, cutoff_hz)
+    shape = _refined(problem, _starting_shape(rates.middle, cutoff_hz))
+    variance, moment, _ = problem.weights(shape)
+    return EnergyFit(shape[:2], shape[2:4], shape[4], variance, moment[: lib.RC_LAGS], moment[lib.RC_LAGS :])
