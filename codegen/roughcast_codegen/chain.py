@@ -65,7 +65,7 @@ def check_rate(rate: int, chain: Chain = Chain(), features: Collection[str] = ()
 
 
 def choose_rates(rate: int, cutoff_hz: float) -> Rates:
-    """The rates for frames at `rate` Hz. They are resampled only if no decimation of them suits the cutoff."""
+    """The rates for frames at `rate` Hz. They are resampled only if no decimation suits the cutoff."""
     decimated = [rate / 2**bits for bits in range(lib.RC_MAX_DECIMATION_BITS + 1)]
     usable = [middle for middle in MIDDLE_RATES if MIN_OVERSAMPLING <= middle / cutoff_hz <= MAX_OVERSAMPLING]
     direct = [middle for middle in usable if middle in decimated]

@@ -26,6 +26,8 @@ CORNER_RAD_S = 720  # where the fit starts the fast probes' high-pass: above the
 VARIANCE_TOLERANCE, VARIANCE_FLOOR = 0.001, 5e-5  # of |H|^2
 CENTROID_TOLERANCE, CENTROID_TOLERANCE_HZ, CENTROID_FLOOR = 0.02, 0.5, 0.05
 CENTROID_EMPHASIS = 3  # when the shape is fitted: the centroid is the harder of the two to hold
+IMAGES = (0, -1, 1, -2)  # multiples of the frame rate: the tone itself, and its three strongest images
+IMAGE_SLACK = 0.3  # of the images' power, is added to the tolerances
 
 FITTING_STEPS = 10
 PULL_TO_START = 50  # keeps the sections tame where the fit hardly cares
@@ -61,9 +63,13 @@ class _Problem:
         self.hertz = np.concatenate([np.geomspace(0.25, top / 20, 60), np.linspace(top / 19, top, 100)])
         self.target = abs(responses.butterworth(self.hertz, cutoff_hz)) ** 2
 
-        # Holding each frame also mirrors a tone about half the frame rate, and the probes see both.
-        self.tones = np.array([self.hertz, rates.frames - self.hertz] if rates.resampled else [self.hertz])
+        # Holding each frame gives a tone images on either side of each multiple of the frame rate.
+        multiples = np.array(IMAGES if rates.resampled else [0])
+        self.tones = self.hertz + rates.frames * multiples[:, None]
         self.decimator = responses.decimator(self.tones, rates, rates.middle) ** 2
+        # Near half the frame rate a tone and its image are too close for any probe to tell apart.
+        passed = self.decimator * abs(responses.butterworth(self.tones, cutoff_hz)) ** 2
+        self.slack = IMAGE_SLACK * passed[1:].sum(axis=0)
         slow = responses.to_slow_rate(self.hertz, rates) ** 2
         self.slow = np.array([slow * responses.high_pass(self.hertz, SLOW_RATE, pole) for pole in SLOW_POLES])
 
@@ -75,13 +81,14 @@ class _Problem:
         lags = np.cos(2 * np.pi * np.multiply.outer(range(lib.RC_LAGS), self.tones) / self.middle)
         probes = (high_passed * lags).sum(axis=1)
 
-        tolerance = VARIANCE_TOLERANCE * self.target + VARIANCE_FLOOR
+        tolerance = VARIANCE_TOLERANCE * self.target + VARIANCE_FLOOR + self.slack
         variance, variance_errors = _least_squares(probes, self.target - low_passed.sum(axis=0), tolerance)
         tolerance = np.maximum(CENTROID_TOLERANCE * self.hertz, CENTROID_TOLERANCE_HZ)
+        tolerance = tolerance * (self.target + CENTROID_FLOOR) + self.hertz * self.slack
         moment, moment_errors = _least_squares(
             np.vstack([probes, self.slow]),
             self.hertz / lib.RC_MOMENT_HZ * self.target,
-            tolerance / lib.RC_MOMENT_HZ * (self.target + CENTROID_FLOOR),
+            tolerance / lib.RC_MOMENT_HZ,
         )
         return variance, moment, np.concatenate([variance_errors, CENTROID_EMPHASIS * moment_errors])
 
@@ -96,7 +103,7 @@ def _starting_shape(middle_rate: int, cutoff_hz: float) -> Floats:
 
 
 def _refined(problem: _Problem, start: Floats) -> Floats:
-    """Gauss-Newton steps. Each of the last five rounds one number for the core, and the rest make up for it."""
+    """Gauss-Newton steps. The last five each round one number for the core, and the rest adjust."""
     shape, free = start.copy(), list(range(len(start)))
     for steps_left in range(FITTING_STEPS, 0, -1):
         errors = problem.errors(shape)

@@ -49,10 +49,10 @@ def butterworth_poles(cutoff_hz: float) -> Complexes:
 
 def butterworth(hertz: Floats, cutoff_hz: float) -> Complexes:
     """The defined low-pass: fourth order, as designed at 10 kHz."""
-    delay = _delay(hertz, DESIGN_RATE)[:, None]
+    delay = _delay(hertz, DESIGN_RATE)[..., None]
     poles = butterworth_poles(cutoff_hz)
     pairs = abs(1 - poles) ** 2 * (1 + delay) ** 2 / 4 / ((1 - poles * delay) * (1 - poles.conj() * delay))
-    return np.where(hertz < DESIGN_RATE / 2, pairs.prod(axis=1), 0)
+    return np.where(abs(hertz) < DESIGN_RATE / 2, pairs.prod(axis=-1), 0)
 
 
 def butterworth_delay(cutoff_hz: float) -> float:
@@ -106,7 +106,7 @@ def sections(hertz: Floats, rate: float, springs: Floats, dampings: Floats) -> F
 
 
 def high_pass(hertz: Floats, rate: float, pole: float) -> Floats:
-    """The power gain of a one-pole high-pass. With the pole at 0 it is the step from one sample to the next."""
+    """The power gain of a one-pole high-pass. With the pole at 0 it is the first difference."""
     delay = _delay(hertz, rate)
     return np.asarray(abs((1 - delay) / (1 - pole * delay)) ** 2, float)
 
