@@ -4,8 +4,7 @@
 #include "rc_loops.h"
 
 #define MIDDLE (1u << (RC_RANGE_BITS - 1))
-#define MIN_MEAN_SQUARE (1u << 14) /* an RMS below an eighth of MIDDLE wastes bits, so the range is halved   \
-                                    */
+#define MIN_MEAN_SQUARE (1u << 14) /* an RMS below MIDDLE / 8 wastes bits, so the range is halved */
 #define LAG_SHIFT 9                /* makes room in 32 bits for a weight */
 #define SAMPLE_TO_LEVEL (RC_SAMPLE_BITS - RC_LEVEL_BITS)
 
