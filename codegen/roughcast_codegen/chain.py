@@ -16,7 +16,7 @@ from roughcast_codegen.responses import BAND_COUNT, SLOW_RATE, Floats, Rates
 from roughcast_codegen.tables.features import FEATURE_INDEX, FEATURES
 
 MIN_RATE, MAX_RATE = lib.RC_MIN_RATE, lib.RC_MAX_RATE  # frames a second
-CUTOFFS_HZ = (20, 1000)
+CUTOFFS_HZ = (25, 1000)
 PART_GAPS_S = (0.1, 3600)
 MIN_PASS_S, MIN_PASS_WITH_SHARES_S = 0.5, 1.0
 SHARES = {"band_share", "low_share"}
@@ -24,8 +24,8 @@ PASSBAND_FEATURES = {"normal_rms", "normal_std", "centroid_hz"}  # these see all
 
 MIDDLE_RATES = [2 * SLOW_RATE * step for step in range(1, lib.RC_MAX_SLOW_STEP + 1)]
 # Middle-rate samples in a cycle of the cutoff. With fewer than the least the decimator aliases too much, and
-# with more than the most the sections' 9-bit coefficients are too coarse. Each one more costs time.
-MIN_OVERSAMPLING, BEST_OVERSAMPLING, MAX_OVERSAMPLING = 4, 5, 25
+# with more than the most the sections' rounding shows in a weak signal. Each one more costs time.
+MIN_OVERSAMPLING, BEST_OVERSAMPLING, MAX_OVERSAMPLING = 4, 5, 15
 SLOW_GAIN_BITS = 13  # a slow sample is counts times less than 2^this, so it stays within 2^28
 
 
@@ -67,9 +67,11 @@ def check_rate(rate: int, chain: Chain = Chain(), features: Collection[str] = ()
 def choose_rates(rate: int, cutoff_hz: float) -> Rates:
     """The rates for frames at `rate` Hz. They are resampled only if no decimation suits the cutoff."""
     decimated = [rate / 2**bits for bits in range(lib.RC_MAX_DECIMATION_BITS + 1)]
-    usable = [middle for middle in MIDDLE_RATES if MIN_OVERSAMPLING <= middle / cutoff_hz <= MAX_OVERSAMPLING]
-    direct = [middle for middle in usable if middle in decimated]
-    choices = direct or usable
+    fast_enough = [middle for middle in MIDDLE_RATES if middle >= MIN_OVERSAMPLING * cutoff_hz]
+    direct = [
+        middle for middle in fast_enough if middle in decimated and middle <= MAX_OVERSAMPLING * cutoff_hz
+    ]
+    choices = direct or fast_enough
     middle = min(
         (middle for middle in choices if middle >= BEST_OVERSAMPLING * cutoff_hz), default=choices[-1]
     )

@@ -20,7 +20,9 @@ from roughcast_codegen.responses import SLOW_RATE, Floats, Rates
 
 # High-passes on the slow samples. With corners near 15 and 2.6 Hz, their sum follows f below the fast probes.
 SLOW_POLES = (0, 0.6875, 0.9375)
-CORNER_RAD_S = 720  # where the fit starts the fast probes' high-pass: above the slow probes' corners
+SLOW_REACH_HZ = 200  # next to nothing above this gets into the slow samples
+# The fit starts the fast probes' high-pass at this corner, or at a part of the cutoff if that is lower.
+CORNER_HZ, CORNER_PART = 114.6, 0.6
 
 # The errors that count as 1 in the fit. Where little passes the low-pass, a floor takes over.
 VARIANCE_TOLERANCE, VARIANCE_FLOOR = 0.001, 5e-5  # of |H|^2
@@ -31,6 +33,9 @@ IMAGE_SLACK = 0.3  # of the images' power, is added to the tolerances
 
 FITTING_STEPS = 10
 PULL_TO_START = 50  # keeps the sections tame where the fit hardly cares
+MAX_CHANGE = 1.28  # of each number from its start, either way: further off, the weights grow too large
+MAX_POLE = 0.95
+MAX_GAIN = 1.9  # the core has room for samples of twice full scale, less a little for rounding the shape
 NUDGE = 1e-4  # relative, for the slopes
 SHAPE_BITS = (lib.RC_SECTION_BITS,) * 4 + (lib.RC_POLE_BITS,)
 
@@ -61,6 +66,8 @@ class _Problem:
         self.middle = rates.middle
         top = min(0.45 * rates.middle, 2.2 * cutoff_hz, rates.frames / 2)
         self.hertz = np.concatenate([np.geomspace(0.25, top / 20, 60), np.linspace(top / 19, top, 100)])
+        if top < SLOW_REACH_HZ:  # the slow probes have no low-pass before them, so they must cancel up there
+            self.hertz = np.concatenate([self.hertz, np.linspace(top, SLOW_REACH_HZ, 100)])
         self.target = abs(responses.butterworth(self.hertz, cutoff_hz)) ** 2
 
         # Holding each frame gives a tone images on either side of each multiple of the frame rate.
@@ -99,7 +106,22 @@ class _Problem:
 def _starting_shape(middle_rate: int, cutoff_hz: float) -> Floats:
     """The defined low-pass's own poles, moved to the middle rate."""
     poles = responses.butterworth_poles(cutoff_hz)[::-1] ** (responses.DESIGN_RATE / middle_rate)
-    return np.array([*abs(1 - poles) ** 2, *1 - abs(poles) ** 2, np.exp(-CORNER_RAD_S / middle_rate)])
+    high_pass_pole = np.exp(-2 * np.pi * min(CORNER_HZ, CORNER_PART * cutoff_hz) / middle_rate)
+    return np.array([*abs(1 - poles) ** 2, *1 - abs(poles) ** 2, high_pass_pole])
+
+
+def _is_tame(shape: Floats) -> bool:
+    """Whether the filters are stable, and no input can overflow a section."""
+    response = [1.0] + [0.0] * 200  # to an impulse, for longer than the slowest section rings
+    for spring, damping in zip(shape[:2].tolist(), shape[2:4].tolist(), strict=True):
+        speed = output = 0.0
+        for index, sample in enumerate(response):
+            speed += spring * (sample - output) - damping * speed
+            output += speed
+            response[index] = output
+        if sum(map(abs, response)) > MAX_GAIN:
+            return False
+    return bool(shape[4] < MAX_POLE)
 
 
 def _refined(problem: _Problem, start: Floats) -> Floats:
@@ -111,7 +133,10 @@ def _refined(problem: _Problem, start: Floats) -> Floats:
         slopes = np.array([(problem.errors(shape + NUDGE * each) - errors) / NUDGE for each in directions])
         gradient = slopes @ errors + PULL_TO_START * (shape / start - 1)[free]
         curvature = slopes @ slopes.T + PULL_TO_START * np.eye(len(free))
-        shape -= np.linalg.solve(curvature, gradient) @ directions
+        step = -np.linalg.solve(curvature, gradient) @ directions
+        step = np.clip(shape + step, start / MAX_CHANGE, start * MAX_CHANGE) - shape
+        step[: len(start) - len(free)] = 0  # these are rounded already
+        shape += next((step * part for part in (1, 0.5, 0.25) if _is_tame(shape + step * part)), 0)
         if steps_left <= len(free):
             index = free.pop(0)
             shape[index] = np.rint(shape[index] * 2 ** SHAPE_BITS[index]) / 2 ** SHAPE_BITS[index]
