@@ -27,6 +27,9 @@ int32_t rc_proportion(uint64_t value, uint32_t times, uint32_t over) {
 
 uint32_t rc_bit_length(uint32_t value) {
     uint32_t length = 0;
+    for (; value >= 1u << 4; value >>= 4) {
+        length += 4;
+    }
     for (; value > 0; value >>= 1) {
         length++;
     }

@@ -11,6 +11,9 @@
 #define GROWTH(levels) ((RC_PACKET_TAPS - 1) * ((1u << (levels)) - 1))
 #define LAST_LEVEL_REACH ((RC_PACKET_TAPS - 1) << (RC_PACKET_LEVELS - 1))
 
+/* A stage costs about as much as this many more slices would, however short its window is. */
+#define STAGE_OVERHEAD_SLICES 8
+
 /* Samples at 125 Hz. */
 static uint32_t halved_count(const rc_analysis *analysis) {
     return (analysis->slow_count + 1) / 2;
@@ -53,18 +56,15 @@ static void load_slow(rc_analysis *analysis, const rc_chain *chain, const rc_sli
     int16_t *sample = analysis->sample + RC_HALVING_LEAD;
     for (uint32_t slice = window->first; slice != window->end; slice++, sample += count) {
         const rc_slice_record *record = &ring[slice % RC_RECENT_SLICES];
-        uint32_t origin = record->slow_origin - mean, step = 1u << record->slow_shift;
-        for (uint32_t i = 0; i < count; i++) {
-            sample[i] = (int16_t)rc_signed_shift(origin + (uint32_t)record->slow[i] * step, shift);
-        }
+        rc_loop_unpack(sample, record->slow, count, record->slow_origin - mean, record->slow_shift, shift);
     }
     uint32_t room_after = (uint32_t)(analysis->sample + RC_ANALYSIS_ROOM - sample);
     rc_clear(analysis->sample, RC_HALVING_LEAD * sizeof *sample);
     rc_clear(sample, rc_least(room_after, RC_HALVING_TAPS - RC_HALVING_LEAD) * sizeof *sample);
 }
 
-/* Returns whether the window has any vibration to split into bands. */
-static bool find_moment(rc_analysis *analysis, const rc_chain *chain, const rc_slice_record *ring) {
+/* Returns whether the window has any vibration. */
+static bool load_window(rc_analysis *analysis, const rc_chain *chain, const rc_slice_record *ring) {
     rc_window_result *window = &analysis->result;
     rc_spectrum *spectrum = &window->spectrum;
     rc_clear(spectrum, sizeof *spectrum);
@@ -78,15 +78,25 @@ static bool find_moment(rc_analysis *analysis, const rc_chain *chain, const rc_s
     }
 
     load_slow(analysis, chain, ring, mean);
+    return true;
+}
+
+static void add_slow_moment(rc_analysis *analysis, const rc_chain *chain) {
+    rc_spectrum *spectrum = &analysis->result.spectrum;
     const int16_t *slow = analysis->sample + RC_HALVING_LEAD;
     int32_t exponent = 2 * analysis->exponent + RC_SQUARE_SHIFT + RC_TAP_BITS - RC_SLOW_WEIGHT_BITS;
     for (int i = 0; i < RC_SLOW_PROBES; i++) {
         uint32_t pole = (uint32_t)chain->slow_probe[i][0];
-        uint32_t energy = rc_loop_high_pass_energy(slow + RC_EDGE_SLOW, slow + analysis->slow_count, pole);
+        uint32_t energy =
+            rc_loop_high_pass_energy(slow + RC_EDGE_SLOW, analysis->slow_count - RC_EDGE_SLOW, pole);
         int32_t weighted = (int32_t)rc_weigh(energy, chain->slow_probe[i][1]);
         spectrum->moment = rc_energy_sum(spectrum->moment, rc_energy_scaled(weighted, exponent));
     }
-    return true;
+}
+
+/* Makes the samples at 125 Hz from `first` up to `end`. */
+static void halve(rc_analysis *analysis, const rc_chain *chain, uint32_t first, uint32_t end) {
+    rc_loop_halve(analysis->sample + first, analysis->sample + 2 * first, end - first, chain->halving);
 }
 
 /* Moves the halved samples to where the packet has room to grow, without their mean and scaled up again. */
@@ -126,25 +136,42 @@ static void measure_band(rc_analysis *analysis, rc_band band, uint32_t levels) {
         rc_energy_scaled((int32_t)energy, 2 * analysis->exponent + RC_SQUARE_SHIFT);
 }
 
-bool rc_analysis_step(rc_analysis *analysis, const rc_chain *chain, const rc_slice_record *ring) {
-    if (analysis->stage == RC_STAGE_MOMENT) {
-        bool vibrates = find_moment(analysis, chain, ring);
-        analysis->stage = vibrates && analysis->with_bands ? RC_STAGE_HALVING : RC_STAGE_IDLE;
-    } else if (analysis->stage == RC_STAGE_HALVING) {
-        rc_loop_halve(analysis->sample, halved_count(analysis), chain->halving);
-        analysis->stage = RC_STAGE_UPPER_LEVELS;
-    } else if (analysis->stage == RC_STAGE_UPPER_LEVELS) {
+/* Returns whether another stage must follow. */
+static bool run_stage(rc_analysis *analysis, const rc_chain *chain, const rc_slice_record *ring) {
+    switch (analysis->stage) {
+    case RC_STAGE_LOAD:
+        return load_window(analysis, chain, ring);
+    case RC_STAGE_MOMENT:
+        add_slow_moment(analysis, chain);
+        return analysis->with_bands;
+    case RC_STAGE_HALVING_FIRST:
+        halve(analysis, chain, 0, halved_count(analysis) / 2);
+        return true;
+    case RC_STAGE_HALVING_REST:
+        halve(analysis, chain, halved_count(analysis) / 2, halved_count(analysis));
+        return true;
+    case RC_STAGE_FIRST_LEVEL:
         prepare_packet(analysis);
         measure_band(analysis, RC_BAND_ALL, 0);
         filter_level(analysis, chain, 0);
         measure_band(analysis, RC_BAND_HALF, 1);
+        return true;
+    case RC_STAGE_MIDDLE_LEVELS:
         filter_level(analysis, chain, 1);
-        analysis->stage = RC_STAGE_LOWER_LEVELS;
-    } else {
         filter_level(analysis, chain, 2);
+        return true;
+    default:
         filter_level(analysis, chain, 3);
         measure_band(analysis, RC_BAND_CHOSEN, RC_PACKET_LEVELS);
-        analysis->stage = RC_STAGE_IDLE;
+        return false;
     }
+}
+
+bool rc_analysis_step(rc_analysis *analysis, const rc_chain *chain, const rc_slice_record *ring) {
+    uint32_t cost = analysis->result.end - analysis->result.first + STAGE_OVERHEAD_SLICES, spent = 0;
+    do {
+        analysis->stage = run_stage(analysis, chain, ring) ? analysis->stage + 1 : RC_STAGE_IDLE;
+        spent += cost;
+    } while (analysis->stage != RC_STAGE_IDLE && spent + cost <= RC_WINDOW_SLICES);
     return analysis->stage == RC_STAGE_IDLE;
 }

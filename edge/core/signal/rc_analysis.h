@@ -14,12 +14,16 @@
  * both ends. */
 #define RC_ANALYSIS_ROOM 544
 
+/* None takes a Cortex-M0+ much over 30,000 instructions. */
 typedef enum {
     RC_STAGE_IDLE,
-    RC_STAGE_MOMENT, /* reads the records, and gives the variance and the moment */
-    RC_STAGE_HALVING,
-    RC_STAGE_UPPER_LEVELS, /* of the wavelet packet */
-    RC_STAGE_LOWER_LEVELS
+    RC_STAGE_LOAD, /* reads the records, which also gives the variance */
+    RC_STAGE_MOMENT,
+    RC_STAGE_HALVING_FIRST, /* from 250 to 125 Hz, in two halves */
+    RC_STAGE_HALVING_REST,
+    RC_STAGE_FIRST_LEVEL, /* of the wavelet packet */
+    RC_STAGE_MIDDLE_LEVELS,
+    RC_STAGE_LAST_LEVEL
 } rc_stage;
 
 typedef struct {
@@ -36,8 +40,8 @@ typedef struct {
     int16_t sample[RC_ANALYSIS_ROOM]; /* every filter works in place here */
 } rc_analysis;
 
-/* Runs the next stage, and returns whether the result is then complete. Slice n is at ring[n %
- * RC_RECENT_SLICES], and only the first stage reads it. */
+/* Runs the next stage, or several of a short window, and returns whether the result is then complete. Slice n
+ * is at ring[n % RC_RECENT_SLICES], and only the first stage reads it. */
 bool rc_analysis_step(rc_analysis *analysis, const rc_chain *chain, const rc_slice_record *ring);
 
 #endif

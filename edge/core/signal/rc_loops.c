@@ -2,58 +2,53 @@
 
 #include "rc_fixed.h"
 
-#define FOUR_TIMES(step)                                                                                     \
-    step;                                                                                                    \
-    step;                                                                                                    \
-    step;                                                                                                    \
-    step
-#define EIGHT_TIMES(step)                                                                                    \
-    FOUR_TIMES(step);                                                                                        \
-    FOUR_TIMES(step)
-
-#define ADD_SAMPLE                                                                                           \
-    do {                                                                                                     \
-        int32_t counts = sample[at];                                                                         \
-        at += stride;                                                                                        \
-        sum += counts;                                                                                       \
-        squares |= (uint32_t)(counts * counts);                                                              \
-    } while (0)
+/* Counting in bytes lets one register be both the index and the loop's counter. */
+#define AT_BYTE(sample, offset) (*(const int16_t *)(const void *)((const char *)(sample) + (offset)))
+#define SQUARE(counts) ((uint32_t)((counts) * (counts)))
 
 uint32_t rc_loop_sum(const int16_t *sample, uint32_t stride, uint32_t count, int32_t *total) {
-    uint32_t squares = 0, at = 0;
-    int32_t sum = 0;
-    for (; count >= 8; count -= 8) {
-        EIGHT_TIMES(ADD_SAMPLE);
-    }
-    for (; count > 0; count--) {
-        ADD_SAMPLE;
+    uint32_t half = count / 2;
+    const int16_t *second_half = sample + half * stride;
+    int32_t step = (int32_t)(stride * sizeof *sample), sum = count % 2 ? sample[(count - 1) * stride] : 0;
+    uint32_t squares = SQUARE(sum);
+    for (int32_t offset = (int32_t)half * step; offset != 0;) {
+        offset -= step;
+        int32_t a = AT_BYTE(sample, offset), b = AT_BYTE(second_half, offset);
+        sum += a + b;
+        squares |= SQUARE(a) + SQUARE(b);
     }
     *total = sum;
     return squares;
 }
 
-#define INTEGRATE                                                                                            \
+#define INTEGRATE_TWO(one, other)                                                                            \
     do {                                                                                                     \
-        int32_t counts = sample[at];                                                                         \
-        at += stride;                                                                                        \
-        third += second += first += (uint32_t)counts;                                                        \
-        squares |= (uint32_t)(counts * counts);                                                              \
+        int32_t a = AT_BYTE(one, offset), b = AT_BYTE(other, offset);                                        \
+        third += second += first += (uint32_t)a;                                                             \
+        third += second += first += (uint32_t)b;                                                             \
+        squares |= SQUARE(a) + SQUARE(b);                                                                    \
     } while (0)
 
+/* The offset runs up to 0, from the last four samples. */
 uint32_t rc_loop_integrate(uint32_t *integral, const int16_t *sample, uint32_t stride, uint32_t *out,
                            uint32_t quads) {
-    uint32_t first = integral[0], second = integral[1], third = integral[2], squares = 0, at = 0;
-    const uint32_t *end = out + quads;
+    const int16_t *last = sample + 4 * (quads - 1) * stride;
+    const int16_t *last_1 = last + stride, *last_2 = last_1 + stride, *last_3 = last_2 + stride;
+    uint32_t first = integral[0], second = integral[1], third = integral[2], squares = 0;
+    int32_t step = (int32_t)(4 * stride * sizeof *sample), offset = -(int32_t)quads * step;
     do {
-        FOUR_TIMES(INTEGRATE);
+        offset += step;
+        INTEGRATE_TWO(last, last_1);
+        INTEGRATE_TWO(last_2, last_3);
         *out++ = third;
-    } while (out != end);
+    } while (offset != 0);
     integral[0] = first;
     integral[1] = second;
     integral[2] = third;
     return squares;
 }
 
+/* The next output of a section, from its input and its last two outputs. */
 #define SECTION(section, x, y1, y2)                                                                          \
     rc_signed_shift((section).input *(x) + (section).newer * (y1) + (section).older * (y2), RC_SECTION_BITS)
 
@@ -72,7 +67,7 @@ void rc_loop_low_pass(rc_low_pass *state, const rc_section *section, uint32_t *s
 const uint32_t *rc_loop_moments(rc_moments *moments, uint32_t pole, const uint32_t *sample,
                                 const uint32_t *end) {
     rc_moments now = *moments;
-    do {
+    do { /* `high` is the high-pass's output, which is multiplied by itself and the two before it */
         uint32_t a = (sample[0] - now.floor) >> now.shift, b = (sample[1] - now.floor) >> now.shift;
         if ((a | b) >> RC_RANGE_BITS) {
             break;
@@ -117,42 +112,61 @@ void rc_loop_slow(rc_filter *filter, const rc_chain *chain, const uint32_t *end)
     filter->slow_count = (uint32_t)(slow - filter->slow);
 }
 
-uint32_t rc_loop_high_pass_energy(const int16_t *sample, const int16_t *end, uint32_t pole) {
-    uint32_t energy = 0, high_pass = 0;
-    for (int32_t last = *sample; ++sample < end; last = *sample) {
-        high_pass = rc_signed_shift(high_pass * pole, RC_POLE_BITS) + (uint32_t)(*sample - last);
-        energy += high_pass * high_pass >> RC_SQUARE_SHIFT;
-    }
+uint32_t rc_loop_high_pass_energy(const int16_t *sample, uint32_t count, uint32_t pole) {
+    const int16_t *end = sample + count;
+    uint32_t energy = 0, high = 0;
+    int32_t last = *sample;
+    do {
+        int32_t next = *sample++;
+        high = rc_signed_shift(high * pole, RC_POLE_BITS) + (uint32_t)(next - last);
+        energy += high * high >> RC_SQUARE_SHIFT;
+        last = next;
+    } while (sample != end);
     return energy;
 }
 
 uint32_t rc_loop_energy(const int16_t *sample, uint32_t count) {
     uint32_t energy = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        energy += (uint32_t)(sample[i] * sample[i]) >> RC_SQUARE_SHIFT;
-    }
+    do {
+        count--;
+        energy += SQUARE(sample[count]) >> RC_SQUARE_SHIFT;
+    } while (count > 0);
     return energy;
 }
 
+void rc_loop_unpack(int16_t *sample, const int8_t *packed, uint32_t count, uint32_t origin, uint32_t up,
+                    uint32_t down) {
+    do {
+        count--;
+        sample[count] = (int16_t)rc_signed_shift(origin + ((uint32_t)packed[count] << up), down);
+    } while (count > 0);
+}
+
+/* The filters copy their taps to the stack, where a Cortex-M0+ reads a word in one instruction. */
 #define HALF_TAP (1u << (RC_TAP_BITS - 1))
 #define TAP(index) (uint32_t)(sample[(index) * stride] * tap[index])
+#define EIGHT_TAPS(i)                                                                                        \
+    (TAP(i) + TAP(i + 1) + TAP(i + 2) + TAP(i + 3) + TAP(i + 4) + TAP(i + 5) + TAP(i + 6) + TAP(i + 7))
 
-static uint32_t eight_taps(const int16_t *sample, uint32_t stride, const int16_t *tap, uint32_t sum) {
-    return sum + TAP(0) + TAP(1) + TAP(2) + TAP(3) + TAP(4) + TAP(5) + TAP(6) + TAP(7);
-}
-
-void rc_loop_halve(int16_t *sample, uint32_t count, const int16_t *tap) {
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t sum = HALF_TAP;
-        for (uint32_t first = 0; first < RC_HALVING_TAPS; first += 8) {
-            sum = eight_taps(sample + 2 * i + first, 1, tap + first, sum);
-        }
-        sample[i] = (int16_t)(sum >> RC_TAP_BITS);
+void rc_loop_halve(int16_t *out, const int16_t *sample, uint32_t count, const int16_t *taps) {
+    const uint32_t stride = 1;
+    int32_t tap[RC_HALVING_TAPS];
+    for (int i = 0; i < RC_HALVING_TAPS; i++) {
+        tap[i] = taps[i];
+    }
+    for (const int16_t *end = out + count; out != end; sample += 2) {
+        uint32_t sum = HALF_TAP + EIGHT_TAPS(0) + EIGHT_TAPS(8) + EIGHT_TAPS(16) + EIGHT_TAPS(24);
+        *out++ = (int16_t)(sum >> RC_TAP_BITS);
     }
 }
 
-void rc_loop_packet(int16_t *sample, uint32_t count, uint32_t stride, const int16_t *tap) {
-    for (uint32_t i = 0; i < count; i++) {
-        sample[i] = (int16_t)(eight_taps(sample + i, stride, tap, HALF_TAP) >> RC_TAP_BITS);
+void rc_loop_packet(int16_t *sample, uint32_t count, uint32_t stride, const int16_t *taps) {
+    int32_t tap[RC_PACKET_TAPS];
+    for (int i = 0; i < RC_PACKET_TAPS; i++) {
+        tap[i] = taps[i];
     }
+    const int16_t *end = sample + count;
+    do {
+        *sample = (int16_t)((HALF_TAP + EIGHT_TAPS(0)) >> RC_TAP_BITS);
+    } while (++sample != end);
 }

@@ -11,8 +11,8 @@
 
 #define RC_SQUARE_SHIFT 8 /* the bits that each square loses before it is added to an energy */
 
-/* The first two return the squares of their samples ORed together. That is at least the largest square, so it
- * usually rules out clipping, and it costs less than comparing each sample with both limits. */
+/* The first two return the squares of their samples, added in pairs and ORed. That is at least the largest
+ * square, so it usually rules out clipping, and it costs less than comparing each sample with both limits. */
 
 /* Adds up samples that are `stride` apart. */
 uint32_t rc_loop_sum(const int16_t *sample, uint32_t stride, uint32_t count, int32_t *total);
@@ -32,15 +32,21 @@ const uint32_t *rc_loop_moments(rc_moments *moments, uint32_t pole, const uint32
 /* Adds the slow samples of the block that ends at `end`. */
 void rc_loop_slow(rc_filter *filter, const rc_chain *chain, const uint32_t *end);
 
+/* From here on, `count` is not 0, except when halving. */
+
 /* The energy after a high-pass with one pole, which starts from rest at the first sample. */
-uint32_t rc_loop_high_pass_energy(const int16_t *sample, const int16_t *end, uint32_t pole);
+uint32_t rc_loop_high_pass_energy(const int16_t *sample, uint32_t count, uint32_t pole);
 
 uint32_t rc_loop_energy(const int16_t *sample, uint32_t count);
 
-/* Filters 2 * `count` samples and keeps every second, in place. */
-void rc_loop_halve(int16_t *sample, uint32_t count, const int16_t *tap);
+/* Sets each sample to (origin + packed * 2^up) / 2^down. */
+void rc_loop_unpack(int16_t *sample, const int8_t *packed, uint32_t count, uint32_t origin, uint32_t up,
+                    uint32_t down);
+
+/* Filters 2 * `count` samples and keeps every second. `out` may be `sample`, or lie before it. */
+void rc_loop_halve(int16_t *out, const int16_t *sample, uint32_t count, const int16_t *taps);
 
 /* `count` outputs of one level of the undecimated packet. Each takes the place of its earliest input. */
-void rc_loop_packet(int16_t *sample, uint32_t count, uint32_t stride, const int16_t *tap);
+void rc_loop_packet(int16_t *sample, uint32_t count, uint32_t stride, const int16_t *taps);
 
 #endif

@@ -1,5 +1,7 @@
 #include "rc_resampler.h"
 
+#include "rc_fixed.h"
+
 #define PERIOD_BITS 15
 #define PERIOD (1u << PERIOD_BITS)
 
@@ -11,33 +13,34 @@ void rc_resampler_init(rc_resampler *resampler, uint32_t frame_rate, uint32_t ou
 
 uint32_t rc_resampler_run(rc_resampler *resampler, const int16_t *sample, uint32_t stride, uint32_t *count,
                           int16_t *output, uint32_t room) {
-    rc_resampler now = *resampler;
-    uint32_t taken = 0, made = 0;
-    while (made < room) {
-        uint32_t output_left = PERIOD - now.output_at;
-        if (now.frame_left >= output_left) {
-            now.area += now.held * (int32_t)output_left;
-            output[made++] = (int16_t)(now.area >> PERIOD_BITS);
-            now.area &= PERIOD - 1; /* the next output gets what this one lost to rounding */
-            now.frame_left -= output_left;
-            now.output_at = 0;
-            continue;
+    uint32_t next_frame = resampler->next_frame, area = resampler->area, owed = resampler->owed;
+    uint32_t available = *count, taken = 0, made = 0;
+    int32_t held = resampler->held;
+    for (; made < room; made++) {
+        /* Each frame that falls in this period changes the area from then to the period's end. */
+        for (; next_frame < PERIOD && taken < available; taken++) {
+            int32_t counts = sample[taken * stride];
+            area += (uint32_t)(counts - held) * (PERIOD - next_frame);
+            held = counts;
+            next_frame += resampler->ticks;
+            owed += resampler->extra;
+            if (owed >= resampler->rate) {
+                owed -= resampler->rate;
+                next_frame++;
+            }
         }
-        now.area += now.held * (int32_t)now.frame_left;
-        now.output_at += now.frame_left;
-        now.frame_left = 0;
-        if (taken == *count) {
+        if (next_frame < PERIOD) {
             break;
         }
-        now.held = sample[taken++ * stride];
-        now.frame_left = now.ticks;
-        now.owed += now.extra;
-        if (now.owed >= now.rate) {
-            now.owed -= now.rate;
-            now.frame_left++;
-        }
+        output[made] = (int16_t)rc_signed_shift(area, PERIOD_BITS);
+        area =
+            area % PERIOD + (uint32_t)held * PERIOD; /* the next output gets what this one lost to rounding */
+        next_frame -= PERIOD;
     }
-    *resampler = now;
+    resampler->next_frame = next_frame;
+    resampler->area = area;
+    resampler->owed = owed;
+    resampler->held = held;
     *count = taken;
     return made;
 }

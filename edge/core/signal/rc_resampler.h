@@ -10,12 +10,12 @@
 
 /* Times are in ticks, of which an output's period has 2^15. */
 typedef struct {
-    uint32_t rate;                  /* of the frames */
-    uint32_t ticks, extra;          /* a frame lasts ticks + extra / rate */
-    uint32_t owed;                  /* the extra so far, less the whole ticks that it has given */
-    uint32_t frame_left, output_at; /* ticks left of the held frame, and gone of the output under way */
-    int32_t held;                   /* counts */
-    int32_t area;                   /* of the output under way, in counts * ticks: within 2^30 + 2^15 */
+    uint32_t rate;         /* of the frames */
+    uint32_t ticks, extra; /* a frame lasts ticks + extra / rate */
+    uint32_t owed;         /* the extra so far, less the whole ticks that it has given */
+    uint32_t next_frame;   /* when it is due, from the start of the output under way */
+    int32_t held;          /* counts */
+    uint32_t area; /* of that output if no further frame came, in counts * ticks, in two's complement */
 } rc_resampler;
 
 /* Rates are in Hz, and at most RC_MAX_RATE. */

@@ -71,16 +71,15 @@ void rc_slice_pack(rc_slice_record *record, const rc_chain *chain, const rc_powe
     record->moment = rc_energy_wide(power->moment);
 
     /* Eight bits about the first sample leave noise 40 dB below what the slice itself holds. */
-    uint32_t count = rc_slice_slow(chain), origin = slow[0], bits = 0, shift = 0;
-    for (uint32_t i = 1; i < count; i++) {
+    uint32_t count = rc_slice_slow(chain), origin = slow[0], bits = 0;
+    for (uint32_t i = count - 1; i > 0; i--) {
         bits |= rc_magnitude((int32_t)(slow[i] - origin));
     }
-    for (bits >>= 7; bits > 0; bits >>= 1) {
-        shift++;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        record->slow[i] = (int8_t)((int32_t)(slow[i] - origin) >> shift);
-    }
+    uint32_t shift = rc_bit_length(bits / (INT8_MAX + 1));
+    do {
+        count--;
+        record->slow[count] = (int8_t)((int32_t)(slow[count] - origin) >> shift);
+    } while (count > 0);
     record->slow_origin = origin + (1u << shift >> 1); /* makes up for rounding down */
     record->slow_shift = (uint8_t)shift;
 }

@@ -8,7 +8,6 @@
 #include "rc_math.h"
 
 #define MAX_LEVEL (1 << 21) /* counts * 2^RC_LEVEL_BITS: twice what a designed filter can give */
-#define SLICES_TO_ANALYSE 4 /* after a window is cut */
 
 void rc_span_start(rc_span *span, rc_slicer *slicer, rc_windows *windows) {
     rc_clear(span, sizeof *span);
@@ -80,7 +79,7 @@ bool rc_span_add(rc_span *span, const rc_slicer *slicer, rc_windows *windows) {
     add_sums(span, &slicer->slice.sums);
     rc_windows_add(windows, &slicer->slice);
     step_analysis(span, windows);
-    return windows->oldest > 0 && windows->added - windows->oldest == SLICES_TO_ANALYSE;
+    return windows->oldest > 0 && windows->added - windows->oldest == RC_STAGE_LAST_LEVEL;
 }
 
 /* Adds a slice that has `samples` of the span, with this `power`, and then the window's mean as padding. */

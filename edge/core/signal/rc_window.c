@@ -31,7 +31,7 @@ static void start_window(rc_windows *windows, uint32_t end, uint32_t slow_count)
     rc_analysis *analysis = &windows->analysis;
     uint32_t features = windows->chain->features;
     bool is_whole_pass = windows->oldest == windows->steady_first && end == windows->steady_end;
-    analysis->stage = features & SPECTRAL ? RC_STAGE_MOMENT : RC_STAGE_IDLE;
+    analysis->stage = features & SPECTRAL ? RC_STAGE_LOAD : RC_STAGE_IDLE;
     analysis->with_bands = (features & SHARES) && (slow_count >= MIN_BAND_SLOW || is_whole_pass);
     analysis->slow_count = slow_count;
     analysis->result.first = windows->oldest;

@@ -43,7 +43,7 @@ void rc_windows_finish(rc_windows *windows, uint32_t first, uint32_t end);
 void rc_windows_cut_last(rc_windows *windows, uint32_t slow_count);
 
 /* Does some of the work, and should be called once a slice. Returns a window when it is complete, which is
- * valid until the next step or cut, or else NULL. A window takes up to four steps. */
+ * valid until the next step or cut, or else NULL. A window takes up to seven steps. */
 const rc_window_result *rc_windows_step(rc_windows *windows);
 
 /* Whether there is work for rc_windows_step. */
