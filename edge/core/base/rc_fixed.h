@@ -21,6 +21,14 @@ static inline uint32_t rc_least(uint32_t one, uint32_t other) {
     return one < other ? one : other;
 }
 
+static inline uint32_t rc_greatest(uint32_t one, uint32_t other) {
+    return one > other ? one : other;
+}
+
+static inline uint32_t rc_difference(uint32_t one, uint32_t other) {
+    return one > other ? one - other : other - one;
+}
+
 /* The second half of a CIC decimator: the third difference of the third integral. */
 static inline uint32_t rc_comb(uint32_t *state, uint32_t integral) {
     uint32_t first = integral - state[0], second = first - state[1], third = second - state[2];

@@ -4,9 +4,9 @@
 #include "rc_loops.h"
 #include "rc_math.h"
 
-/* A converter's own offset and gain correction can hold it a little short of its ends, so this part of the
- * range at either end counts as clipped: 64 counts of 16 bits, or 4 of 12. */
-#define CLIP_MARGIN_BITS 10
+/* A converter's own offset and gain correction can hold it a little short of its ends, so this many counts
+ * at either end of 16 bits are clipped too, and as large a part of any other range: 4 counts of 12 bits. */
+#define CLIP_MARGIN (INT16_MAX + 1 - RC_CLIPPED_COUNTS)
 #define RECIPROCAL_BITS 34 /* a slice has at least 10 frames, so their reciprocal fits in 31 bits */
 #define RESAMPLED_AT_ONCE 40
 
@@ -27,7 +27,7 @@ void rc_slicer_init(rc_slicer *slicer, const rc_chain *chain, const rc_calibrati
 
 void rc_slicer_set_range(rc_slicer *slicer, int32_t lowest, int32_t highest) {
     int32_t bottom = rc_clamp(lowest, INT16_MIN, INT16_MAX), top = rc_clamp(highest, bottom, INT16_MAX) + 1;
-    int32_t margin = rc_clamp((top - bottom) >> CLIP_MARGIN_BITS, 1, INT16_MAX);
+    int32_t margin = rc_clamp((top - bottom) * CLIP_MARGIN >> 16, 1, INT16_MAX);
     rc_clip_limits *limits = &slicer->limits;
     limits->low = bottom + margin;
     limits->high = top - margin;

@@ -68,7 +68,7 @@ void rc_windows_finish(rc_windows *windows, uint32_t first, uint32_t end) {
     windows->finishing = true;
     windows->steady_first = first;
     windows->steady_end = rc_least(end, windows->added);
-    windows->oldest = windows->oldest > first ? windows->oldest : first;
+    windows->oldest = rc_greatest(windows->oldest, first);
     if (!(windows->chain->features & SPECTRAL)) {
         windows->oldest = windows->steady_end;
     }
