@@ -16,6 +16,10 @@ class PassProfile:
     repeats: bool = False  # passes followed each other as closely as the strokes of a table
 
 
+# For the passes that a profile is to be made from: none is unlike it, and a plunge cycle is not unsteady.
+ANY_PASS = PassProfile(vibration=(0.0, 1.0), max_swing=16.0, min_steady=0.0, levels=(1, 255), repeats=True)
+
+
 def _held(value: float, largest: int) -> int:
     return round(min(max(value, 0), largest))
 

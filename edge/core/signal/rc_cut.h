@@ -1,69 +1,67 @@
-/* Finds contact between tool and work, and pools the steady part of it. */
+/* From slices to measured cuts: keeps the history of each contact, and judges it when it is over. */
 #ifndef RC_CUT_H
 #define RC_CUT_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "rc_steady.h"
-#include "rc_sums.h"
-#include "rc_zero.h"
+#include "rc_contact.h"
+#include "rc_history.h"
+#include "rc_measure.h"
+#include "rc_spectra.h"
 
-#define RC_LONGEST_PASS_S 3600
-
+/* What a slice has brought. The work is spread so that no slice has two of: a decision, a step of a window's
+ * analysis, and a result, after which the caller may run the network. */
 typedef enum {
     RC_CUT_NOTHING,
-    RC_CUT_WINDOW,   /* it goes on, and another window has been pooled */
-    RC_CUT_BASELINE, /* it was no contact: the baseline had moved */
-    RC_CUT_TOUCH,    /* the pool is complete, but the contact was too brief to be a pass */
-    RC_CUT_ENDED     /* the pool is complete, or the flags say why there is none */
+    RC_CUT_SO_FAR, /* the contact goes on, and `result` describes it until a slice ago */
+    RC_CUT_ENDED   /* `result` is complete */
 } rc_cut_outcome;
 
-/* What is known of one contact. Levels are as in rc_zero.h. */
+/* A bit for each axis. */
 typedef struct {
-    uint8_t alive, frozen; /* a bit for each axis that has answered to the cut, or has stopped moving */
-    uint8_t quiet_run, heavy_run; /* how many slices in a row have been so */
-    uint32_t air_run, frozen_run;
-    uint32_t flags;
-    uint32_t slices, area; /* how many slices touched, and the sum of their levels */
-    uint32_t kept, level;  /* how many are in the pool, and their mean level */
-
-    uint32_t shelf_slices, shelf_level; /* where the force stayed for a while before it rose further */
-    rc_steady steady;
-} rc_contact;
+    uint8_t noiseless;  /* it has been seen not to move in air */
+    uint8_t responding; /* it has moved with the cut */
+    uint8_t frozen;     /* it had noise, and has stopped moving */
+    uint8_t clipped;
+    uint8_t frozen_run; /* slices in a row in which some axis has been so */
+} rc_axis_health;
 
 typedef struct {
-    bool touching;
-    bool trusted;       /* the baseline is known to be air */
-    uint8_t next;       /* the slot of the slice under way */
-    uint8_t flat_air;   /* a bit for each axis that has been seen to have no noise */
-    uint32_t frame;     /* the low 32 bits of where the newest slice ends */
-    uint32_t threshold; /* that the contact crossed */
-    uint32_t last_cut;  /* the level of the cuts of late */
-
     const rc_chain *chain;
+    rc_cut_outcome pending; /* to be given once the windows are analysed */
+    rc_axis_health health;
+    uint32_t first_frame;              /* the low 32 bits of where the history starts */
+    uint32_t first_slice;              /* of the contact, at which the history starts */
+    uint32_t windows_start;            /* slice of the history at which the windows start */
+    bool windows_started;              /* for this contact: those of the last may still be under way */
+    uint32_t steady_first, steady_end; /* of `result`, in the windows' slices */
+    rc_measurement result;
     rc_contact contact;
-    rc_slice_level origin; /* the zero of the pool's forces */
-    rc_slice_level shelf;
-    rc_zero zero;
-    rc_sums pool;
-    rc_slice slice[RC_HELD_SLICES];
-    rc_window window;
+    rc_spectra spectra;
+    rc_history history;
+    rc_windows windows;
 } rc_cut;
 
-/* Drops any contact, and takes the next slice as the baseline. */
+void rc_cut_init(rc_cut *cut, const rc_slicer *slicer);
+
+/* Drops any contact and any result, and takes the next slice as the zero. */
 void rc_cut_forget(rc_cut *cut, bool in_air);
 
-/* Drops all that is known of the contact so far. */
-void rc_cut_restart(rc_cut *cut);
+/* Drops any result, and the history so far. A contact goes on, from the slice that starts at `frame`. */
+void rc_cut_restart(rc_cut *cut, uint32_t frame);
 
-/* Takes the slice that the slicer has completed. Unless `may_end`, air does not end the contact. */
-rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, bool may_end);
+/* Takes the slice that the slicer has completed, which ends at `frame` (its low 32 bits). */
+rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame);
 
-/* Completes the pool now. If the tool still seems to cut, that raises `flags`. */
-rc_cut_outcome rc_cut_stop(rc_cut *cut, const rc_slicer *slicer, uint32_t flags);
+/* Completes the result of a contact that has ended. False if there is none. */
+bool rc_cut_flush(rc_cut *cut);
 
-/* Notes the axes that had noise, and have stopped moving. */
-void rc_cut_watch(rc_cut *cut, const rc_slicer *slicer);
+/* Makes a result of the contact under way, which gets `flags` if the tool is still in the work. False if
+ * there is no contact that looks like a cut. Call rc_cut_flush first. */
+bool rc_cut_stop(rc_cut *cut, const rc_slicer *slicer, uint32_t flags);
+
+/* Notes the axes that are clipped or frozen. rc_cut_step does so itself. */
+void rc_cut_watch_axes(rc_cut *cut, const rc_slicer *slicer);
 
 #endif

@@ -1,187 +1,260 @@
 #include "rc_features.h"
 
 #include "rc_fixed.h"
-#include "rc_pass.h"
-#include "rc_span.h"
 
 #define PROVISIONAL_AFTER_S 6
+#define REVERSAL_MS 1700 /* a table reverses in less than this, and nobody changes a part as quickly */
+#define NEXT_STROKE(level) ((level) / 16) /* the lightest contact that counts as one */
 
 /* In slices. */
-#define TRIMMED 4 /* what entry and exit cost even a sharp-edged cut */
-#define TAINTED 2 /* a pass that starts this soon after a fault may have started in it */
-#define HEALING 25
+#define TRIMMED_SLICES 4 /* what entry and exit cost even a sharp-edged cut */
+#define TAINTED_SLICES 2 /* a pass that starts this soon after a fault may have started in it */
+#define FAULT_HOLDOFF_SLICES 25
 
 void rc_features_init(rc_features *extractor, const rc_chain *chain, const rc_calibration *calibration) {
-    rc_slicer *slicer = &extractor->slicer;
-    rc_clear(extractor, sizeof *extractor);
-    extractor->chain = extractor->cut.chain = chain;
-    slicer->calibration = *calibration;
-    const int32_t *scale = calibration->scale;
-    int16_t *gain = extractor->cut.zero.gain;
-    uint32_t calibrated = 0;
-    uint32_t largest = rc_magnitude(scale[0]) | rc_magnitude(scale[1]) | rc_magnitude(scale[2]);
-    for (uint32_t axis = RC_AXIS_COUNT; axis-- > 0;) {
-        if ((uint32_t)calibration->channel[axis] < (uint32_t)calibration->channels) {
-            slicer->axis = (uint8_t)axis;
-            slicer->present |= (uint8_t)(1u << axis);
-            calibrated |= (uint32_t)(scale[axis] != 0) << axis;
-        }
-        /* With no scales at all the axes count alike, so that a pass is found, and can say what is wrong. */
-        gain[axis] = (int16_t)rc_proportion(rc_magnitude(scale[axis]) | 1, 1 << RC_TAP_BITS, largest | 1);
-    }
-    gain[RC_DEVIATION] = gain[slicer->axis];
-    rc_pass_init(extractor, calibrated);
-    rc_features_prime(extractor);
+    rc_clear(extractor, offsetof(rc_features, slicer));
+    extractor->chain = chain;
+    rc_slicer_init(&extractor->slicer, chain, calibration);
+    extractor->fit = rc_sensor_fit_of(&extractor->slicer);
+    rc_clear(&extractor->of, sizeof extractor->of);
+    rc_cut_init(&extractor->cut, &extractor->slicer);
 }
 
 void rc_features_expect(rc_features *extractor, const rc_profile *profile) {
     extractor->profile = *profile;
+    extractor->cut.contact.plunging = profile->max_levels > 1;
 }
 
 bool rc_features_is_cutting(const rc_features *extractor) {
-    return extractor->open;
+    return extractor->phase != RC_PHASE_IDLE;
 }
 
-static bool is_stroking(const rc_features *extractor) {
-    return extractor->chain->strokes > 0 && !extractor->in_span;
+/* Whether a pass may have several contacts. */
+static bool is_pooling(const rc_features *extractor) {
+    return extractor->chain->strokes > 0 || extractor->gate_open;
 }
 
 static rc_event start(rc_features *extractor) {
-    extractor->open = true;
-    if (is_stroking(extractor)) {
-        rc_clear(&extractor->strokes, sizeof(rc_strokes));
-    }
+    extractor->phase = RC_PHASE_OPEN;
+    rc_clear(&extractor->of.part, sizeof extractor->of.part);
     return RC_EVENT_START;
 }
 
-/* Makes extractor->pass of the pool, or of the part's last strokes, which count however short they are. */
-static void report(rc_features *extractor, uint32_t flags) {
+/* Makes extractor->pass of extractor->found. */
+static void describe(rc_features *extractor, uint32_t flags) {
     const rc_chain *chain = extractor->chain;
-    const rc_sums *pool = &extractor->cut.pool;
+    rc_measurement *found = &extractor->found;
+    bool in_span = extractor->phase == RC_PHASE_SPAN, of_strokes = chain->strokes > 0 && !in_span;
+    /* Strokes count however short they are, and a span may be a few frames short of its seconds. */
+    uint32_t allowance = of_strokes ? INT32_MAX
+                         : in_span  ? rc_slice_frames(chain, 1) / 8
+                                    : rc_slice_frames(chain, TRIMMED_SLICES);
     rc_pass *pass = &extractor->pass;
-    pass->flags = flags | extractor->flags;
-    if (is_stroking(extractor)) {
-        const rc_strokes *part = &extractor->strokes;
-        uint32_t count = part->count < chain->strokes ? part->count : chain->strokes, first = part->end;
-        uint32_t frames = rc_strokes_pool(part->stroke, count, &first, pass->feature);
-        pass->flags |= (part->doubts & ((1u << count) - 1)) ? RC_FLAG_ZERO_SHIFT : 0;
-        pass->flags |= count > 0 && count < chain->strokes ? RC_FLAG_SHORT_PASS : 0;
-        pass->spark_outs = (uint16_t)part->spark_outs;
-        if (count > 0 &&
-            (part->spark_outs < chain->spark_outs[0] || part->spark_outs > chain->spark_outs[1])) {
-            pass->flags |= RC_FLAG_SPARK_OUT;
-        }
-        rc_pass_describe(extractor, first, part->end, frames, INT32_MAX);
-    } else {
-        pass->flags |= rc_pass_measure(extractor, pass->feature);
-        /* A span may be a few frames short of its seconds. */
-        uint32_t allowance = extractor->in_span ? chain->slice_frames / 8 : TRIMMED * chain->slice_frames;
-        rc_pass_describe(extractor, pool->start, pool->end, pool->frames, allowance);
+    found->flags |= flags | extractor->flags;
+    rc_pass_describe(pass, found, &extractor->slicer, &extractor->fit, extractor->frame, allowance);
+    if (!(pass->flags & RC_FLAGS_WITHHOLDING_RA)) {
+        pass->flags |= rc_profile_judge(&extractor->profile, &found->shape, of_strokes);
+    } else { /* the shape of a pass that is not whole says nothing more */
+        pass->flags &= ~RC_FLAG_UNSTEADY;
+    }
+    if (of_strokes && found->frames > 0) {
+        const rc_strokes *part = &extractor->of.part;
+        bool usual = part->spark_outs >= chain->spark_outs[0] && part->spark_outs <= chain->spark_outs[1];
+        pass->spark_outs = (uint16_t)rc_least(part->spark_outs, UINT16_MAX);
+        pass->flags |=
+            (usual ? 0 : RC_FLAG_SPARK_OUT) | (part->count < chain->strokes ? RC_FLAG_SHORT_PASS : 0);
     }
 }
 
-static rc_event conclude(rc_features *extractor, bool worth_reporting, uint32_t flags) {
-    if (worth_reporting) {
-        report(extractor, flags);
-    }
-    extractor->open = extractor->gate_open = false;
-    extractor->in_span = false;
-    extractor->flags = extractor->slicer.clipped = 0;
-    return worth_reporting ? RC_EVENT_FINAL : RC_EVENT_CANCELLED;
+static rc_event cancel(rc_features *extractor) {
+    extractor->phase = RC_PHASE_IDLE;
+    extractor->gate_open = false;
+    extractor->flags = 0;
+    return RC_EVENT_CANCELLED;
 }
 
-/* Takes any stroke that has ended. Returns whether the part has anything to report. */
-static bool take_stroke(rc_features *extractor, rc_cut_outcome outcome) {
-    rc_strokes *part = &extractor->strokes;
-    rc_cut *cut = &extractor->cut;
-    if (outcome >= RC_CUT_TOUCH) {
-        rc_stroke_size size = {cut->contact.level, cut->contact.slices};
-        /* Once there are strokes the zero was good, and air that falls quiet is the coolant going off. */
-        extractor->flags |=
-            cut->contact.flags & RC_FLAGS_WITHHOLDING_RA & ~(part->count > 0 ? RC_FLAG_NO_ZERO : 0);
-        part->idle = size.level >= part->usual.level / 8 ? 0 : part->idle;
-        if (cut->contact.kept > 0 && rc_strokes_admit(part, size)) {
-            rc_stroke *stroke = &part->stroke[(part->count - 1) % extractor->chain->strokes];
-            uint32_t flags = rc_pass_measure(extractor, stroke->feature);
-            stroke->start = cut->pool.start;
-            stroke->frames = cut->pool.frames;
-            part->doubts = part->doubts << 1 | ((flags & RC_FLAG_ZERO_SHIFT) != 0);
-            part->end = cut->pool.end;
-            part->brief = outcome == RC_CUT_TOUCH && part->count == 1;
-            extractor->flags |= flags & RC_FLAGS_WITHHOLDING_RA;
-        }
-    }
-    return (part->count > 0 && !part->brief) || extractor->flags & RC_FLAG_NO_ZERO;
+/* Reports extractor->found. */
+static rc_event conclude(rc_features *extractor, uint32_t flags) {
+    describe(extractor, flags | extractor->next_flags);
+    extractor->next_flags = 0;
+    cancel(extractor);
+    return RC_EVENT_FINAL;
 }
 
-/* A part ends when nothing has cut for a while. Light contact that outlasts that is a new baseline. */
-static rc_event follow_part(rc_features *extractor, rc_cut_outcome outcome) {
-    rc_cut *cut = &extractor->cut;
-    bool worth = take_stroke(extractor, outcome);
-    bool cutting = cut->touching && cut->contact.steady.plateau >= extractor->strokes.usual.level / 2;
-    extractor->strokes.idle = cutting ? 0 : extractor->strokes.idle + 1;
-    if (extractor->strokes.idle <= extractor->chain->part_gap || extractor->gated) {
+static void measure_span(rc_features *extractor) {
+    static const int32_t NO_ZERO[RC_AXIS_COUNT] = {0};
+    const rc_span *span = &extractor->of.span;
+    rc_measurement *found = &extractor->found;
+    rc_clear(found, sizeof *found);
+    found->flags = span->too_long ? RC_FLAG_TOO_LONG : 0;
+    found->clipped = extractor->cut.health.clipped;
+    found->dead = extractor->cut.health.frozen;
+    found->frames = span->sums.frames;
+    found->start = found->contact_start = extractor->cut.first_frame;
+    found->end = found->contact_end = found->start + found->frames;
+    found->has_spectrum = true;
+    if (found->frames > 0) {
+        rc_sums_features(&span->sums, extractor->slicer.calibration.scale, NO_ZERO, found->feature);
+        rc_spectrum_features(&span->spectrum, extractor->chain, found->feature);
+    }
+}
+
+static rc_event report_so_far(rc_features *extractor) {
+    if (extractor->found.frames < PROVISIONAL_AFTER_S * (uint32_t)extractor->chain->rate) {
         return RC_EVENT_NONE;
     }
-    if (cut->touching) {
-        rc_cut_forget(cut, false);
+    describe(extractor, RC_FLAG_PROVISIONAL);
+    return RC_EVENT_PROVISIONAL;
+}
+
+/* Adds the contact that has ended to the part. What withholds Ra counts even if the contact does not. */
+static void add_to_part(rc_features *extractor) {
+    rc_strokes *part = &extractor->of.part;
+    const rc_measurement *contact = &extractor->cut.result;
+    uint32_t needed = extractor->fit.needed;
+    extractor->flags |= contact->flags & RC_FLAGS_WITHHOLDING_RA;
+    extractor->flags |= (contact->clipped & needed) ? RC_FLAG_CLIPPED : 0;
+    if (extractor->chain->strokes > 0) {
+        rc_strokes_add(part, contact, extractor->chain->strokes);
+    } else {
+        rc_strokes_gather(part, contact);
     }
-    return conclude(extractor, worth, 0);
+    if (part->count > 0 && part->newest.end == contact->end && (contact->dead & needed & ~contact->clipped)) {
+        extractor->flags |= RC_FLAG_DEAD_CHANNEL;
+    }
+}
+
+/* One brief stroke might have been a knock. A gate always gives a reading, if only to say why there is none.
+ */
+static rc_event conclude_part(rc_features *extractor, uint32_t flags) {
+    const rc_strokes *part = &extractor->of.part;
+    bool no_zero = extractor->flags & RC_FLAG_NO_ZERO;
+    bool cut = part->count > 1 || (part->count == 1 && !part->newest.is_touch);
+    if (!cut && !no_zero && !flags && !extractor->gate_open) {
+        return cancel(extractor);
+    }
+    rc_strokes_pool(part, rc_greatest(extractor->chain->strokes, 1), &extractor->found);
+    bool untouched = extractor->gate_open && part->count == 0 && !no_zero;
+    return conclude(extractor, flags | (untouched ? RC_FLAG_NO_CONTACT : 0));
+}
+
+/* A part ends when nothing has cut for a while. Light contact that outlasts that is a new zero. */
+static rc_event follow_part(rc_features *extractor, rc_cut_outcome outcome) {
+    rc_cut *cut = &extractor->cut;
+    rc_strokes *part = &extractor->of.part;
+    if (outcome == RC_CUT_ENDED) {
+        add_to_part(extractor);
+    } else if (outcome == RC_CUT_SO_FAR && extractor->chain->strokes == 0) {
+        extractor->found = cut->result;
+        return report_so_far(extractor);
+    }
+    bool touching = cut->contact.state != RC_IN_AIR;
+    bool cutting = rc_contact_is_cut(&cut->contact) && cut->contact.touch.level >= part->usual.level / 2;
+    part->idle_slices = cutting ? 0 : part->idle_slices + 1;
+    if (part->idle_slices <= extractor->chain->part_gap || extractor->gated || cut->pending == RC_CUT_ENDED) {
+        return RC_EVENT_NONE;
+    }
+    if (touching) {
+        rc_contact_forget(&cut->contact, true);
+    }
+    return conclude_part(extractor, 0);
+}
+
+/* A model that was trained on recordings of single passes cannot speak for one stroke of many. */
+static bool expects_single_passes(const rc_features *extractor) {
+    return extractor->chain->usual_frames > 0 && !extractor->profile.repeats;
+}
+
+static rc_event follow_pass(rc_features *extractor, rc_cut_outcome outcome) {
+    const rc_cut *cut = &extractor->cut;
+    if (outcome == RC_CUT_NOTHING) {
+        bool over = cut->contact.state == RC_IN_AIR && cut->pending == RC_CUT_NOTHING;
+        return over ? cancel(extractor) : RC_EVENT_NONE;
+    }
+    extractor->found = cut->result;
+    if (outcome == RC_CUT_SO_FAR) {
+        return report_so_far(extractor);
+    }
+    if (cut->result.is_touch) {
+        return cancel(extractor);
+    }
+    if (expects_single_passes(extractor) && cut->result.frames > 0) {
+        extractor->phase = RC_PHASE_HOLDING;
+        return RC_EVENT_NONE;
+    }
+    return conclude(extractor, 0);
+}
+
+static rc_event hold(rc_features *extractor) {
+    const rc_contact *contact = &extractor->cut.contact;
+    const rc_measurement *found = &extractor->found;
+    if (rc_contact_is_cut(contact) && contact->touch.level >= NEXT_STROKE(found->level)) {
+        conclude(extractor, RC_FLAG_UNLIKE_TRAINING);
+        extractor->next_flags = RC_FLAG_UNLIKE_TRAINING;
+        return RC_EVENT_FINAL;
+    }
+    uint32_t waited = (uint32_t)extractor->frame - found->contact_end;
+    bool entering = contact->state != RC_IN_AIR && waited < 2 * (uint32_t)extractor->chain->rate &&
+                    contact->touch.newest_level > contact->touch.level;
+    bool early = waited < rc_slice_frames(extractor->chain, RC_SLICES_IN(extractor->chain, REVERSAL_MS));
+    return early || entering ? RC_EVENT_NONE : conclude(extractor, 0);
+}
+
+static rc_event wait_for_pass(rc_features *extractor, rc_cut_outcome outcome) {
+    const rc_cut *cut = &extractor->cut;
+    bool ended = outcome == RC_CUT_ENDED || cut->pending == RC_CUT_ENDED;
+    if (extractor->gate_open || (!extractor->gated && (ended || rc_contact_is_cut(&cut->contact)))) {
+        start(extractor);
+        if (outcome == RC_CUT_ENDED && is_pooling(extractor)) {
+            add_to_part(extractor);
+        }
+        return RC_EVENT_START;
+    }
+    /* Between contacts nothing is held against the next pass, but for a fault just before it. */
+    if (cut->contact.state == RC_IN_AIR &&
+        extractor->fault_holdoff <= FAULT_HOLDOFF_SLICES - TAINTED_SLICES) {
+        extractor->flags = 0;
+    }
+    return RC_EVENT_NONE;
 }
 
 static rc_event take_slice(rc_features *extractor) {
     rc_cut *cut = &extractor->cut;
     rc_cut_outcome outcome = RC_CUT_NOTHING;
-    cut->frame = (uint32_t)extractor->frame;
     extractor->fault_holdoff -= extractor->fault_holdoff > 0;
-    if (extractor->in_span) {
-        outcome = rc_span_step(extractor);
-    } else if (extractor->blind > 0) {
-        extractor->blind--;
-    } else if (!extractor->inhibited) {
-        outcome =
-            rc_cut_step(cut, &extractor->slicer, !extractor->gate_open || extractor->chain->strokes > 0);
-    }
-
-    if (!extractor->open) {
-        /* Contact that is already dying away, as after a gate, starts nothing. */
-        if (cut->touching && !extractor->gated && cut->contact.air_run == 0) {
-            return start(extractor);
+    if (extractor->phase == RC_PHASE_SPAN) {
+        rc_cut_watch_axes(cut, &extractor->slicer);
+        if (!rc_span_add(&extractor->of.span, &extractor->slicer, &cut->windows)) {
+            return RC_EVENT_NONE;
         }
-        /* Between passes nothing is held against the next one, but for a fault just before it. */
-        extractor->flags = extractor->fault_holdoff > HEALING - TAINTED ? extractor->flags : 0;
-        extractor->slicer.clipped = 0;
-    } else if (is_stroking(extractor)) {
-        return follow_part(extractor, outcome);
-    } else if (outcome > RC_CUT_WINDOW) { /* the contact is over */
-        extractor->flags |= cut->contact.flags;
-        return extractor->gated ? RC_EVENT_NONE : conclude(extractor, outcome == RC_CUT_ENDED, 0);
-    } else if (outcome == RC_CUT_WINDOW &&
-               cut->pool.frames >= PROVISIONAL_AFTER_S * (uint32_t)extractor->chain->rate) {
-        report(extractor, RC_FLAG_PROVISIONAL);
-        return RC_EVENT_PROVISIONAL;
+        measure_span(extractor);
+        return report_so_far(extractor);
     }
-    return RC_EVENT_NONE;
+    if (extractor->blind_slices > 0) {
+        extractor->blind_slices--;
+    } else if (!extractor->inhibited) {
+        cut->contact.marked = extractor->gate_open;
+        outcome = rc_cut_step(cut, &extractor->slicer, (uint32_t)extractor->frame);
+    }
+    if (extractor->phase == RC_PHASE_IDLE) {
+        return wait_for_pass(extractor, outcome);
+    }
+    if (extractor->phase == RC_PHASE_HOLDING) {
+        return hold(extractor);
+    }
+    return is_pooling(extractor) ? follow_part(extractor, outcome) : follow_pass(extractor, outcome);
 }
 
 uint32_t rc_features_push(rc_features *extractor, const int16_t *frames, uint32_t count, rc_event *event) {
     rc_slicer *slicer = &extractor->slicer;
-    rc_cut *cut = &extractor->cut;
-    uint32_t left = count, stride = (uint32_t)slicer->calibration.channels;
+    uint32_t left = count;
     *event = RC_EVENT_NONE;
     while (left > 0 && *event == RC_EVENT_NONE) {
-        rc_slice *slice = &cut->slice[cut->next];
-        if (extractor->priming > 0) {
-            rc_slicer_push(slicer, extractor->chain, frames, 0, RC_SLICE_FRAMES, slice);
-            extractor->first = slicer->last[slicer->axis];
-            extractor->priming--;
-            continue;
-        }
-        uint32_t taken = rc_slicer_push(slicer, extractor->chain, frames, stride, left, slice);
-        frames += taken * stride;
+        uint32_t taken = rc_slicer_push(slicer, frames, left);
+        frames += taken * (uint32_t)slicer->calibration.channels;
         left -= taken;
         extractor->frame += taken;
-        if (slicer->filled == extractor->chain->slice_frames) {
+        if (slicer->complete) {
             *event = take_slice(extractor);
         }
     }
@@ -191,105 +264,147 @@ uint32_t rc_features_push(rc_features *extractor, const int16_t *frames, uint32_
 /* Ends any pass here. It gets the flags `always`, and also `if_cutting` unless the tool has left the work. */
 static rc_event stop(rc_features *extractor, uint32_t always, uint32_t if_cutting) {
     rc_cut *cut = &extractor->cut;
-    if (!extractor->open) {
-        return RC_EVENT_NONE;
+    rc_slicer *slicer = &extractor->slicer;
+    if (extractor->phase == RC_PHASE_HOLDING) {
+        return conclude(extractor, 0);
     }
-    if (extractor->in_span) {
-        rc_span_end(extractor);
-        return conclude(extractor, true, always | if_cutting);
+    if (extractor->phase == RC_PHASE_SPAN) {
+        cut->health.clipped |= slicer->slice.clipped;
+        rc_span_end(&extractor->of.span, slicer, &cut->windows);
+        measure_span(extractor);
+        rc_cut_forget(cut, false);
+        return conclude(extractor, always | if_cutting);
     }
-    rc_cut_outcome outcome =
-        cut->touching ? rc_cut_stop(cut, &extractor->slicer, if_cutting) : RC_CUT_NOTHING;
-    bool worth = is_stroking(extractor) ? take_stroke(extractor, outcome) : outcome == RC_CUT_ENDED;
-    bool touched = is_stroking(extractor) ? extractor->strokes.count > 0 : outcome == RC_CUT_TOUCH;
-    if (extractor->gate_open && !worth &&
-        !touched) { /* a gate always gives a reading, if only to say why not */
-        rc_cut_restart(cut);
-        always |= extractor->flags & RC_FLAG_NO_ZERO ? 0 : RC_FLAG_NO_CONTACT;
+    if (extractor->phase == RC_PHASE_IDLE) {
+        if (extractor->gated || !rc_contact_suspects_zero(&cut->contact)) {
+            return RC_EVENT_NONE;
+        }
+        start(extractor);
     }
-    return conclude(extractor, worth || extractor->gate_open || always, always);
+    if (is_pooling(extractor)) {
+        if (rc_cut_flush(cut)) {
+            add_to_part(extractor);
+        }
+        if (rc_cut_stop(cut, slicer, if_cutting)) {
+            add_to_part(extractor);
+        }
+        return conclude_part(extractor, always);
+    }
+    if (!rc_cut_flush(cut) && !rc_cut_stop(cut, slicer, if_cutting)) {
+        rc_clear(&cut->result, sizeof cut->result);
+        cut->result.is_touch = true;
+    }
+    extractor->found = cut->result;
+    return cut->result.is_touch && !always ? cancel(extractor) : conclude(extractor, always);
 }
 
-/* The slice under way has frames from before now, so the new baseline starts with the one after it. */
+/* The slice under way has frames from before now, so the new zero starts with the one after it. */
 static void take_new_zero(rc_features *extractor, bool in_air) {
     rc_cut_forget(&extractor->cut, in_air);
-    extractor->blind = extractor->slicer.filled < extractor->chain->slice_frames;
+    extractor->blind_slices = !extractor->slicer.complete && extractor->slicer.slice.sums.frames > 0;
+    extractor->next_flags = 0;
 }
 
 static rc_event open_gate(rc_features *extractor) {
-    bool was_open = extractor->open;
+    const rc_slicer *slicer = &extractor->slicer;
+    rc_phase phase = extractor->phase;
     extractor->gated = true;
-    if (extractor->gate_open || extractor->inhibited || extractor->in_span) {
+    if (extractor->gate_open || extractor->inhibited || phase == RC_PHASE_SPAN) {
         return RC_EVENT_NONE;
     }
-    extractor->gate_open = true;
-    rc_cut_restart(&extractor->cut);
-    start(extractor);
-    return was_open ? RC_EVENT_NONE : RC_EVENT_START;
+    rc_event event = phase == RC_PHASE_HOLDING ? conclude(extractor, 0) : start(extractor);
+    extractor->gate_open = true; /* after a FINAL, the next slice brings its START */
+    extractor->next_flags = 0;
+    rc_cut_restart(&extractor->cut,
+                   (uint32_t)extractor->frame - (slicer->complete ? 0 : slicer->slice.sums.frames));
+    return phase == RC_PHASE_OPEN ? RC_EVENT_NONE : event;
+}
+
+static rc_event start_span(rc_features *extractor) {
+    rc_event event = stop(extractor, 0, RC_FLAG_INTERRUPTED);
+    rc_cut_forget(&extractor->cut, false);
+    rc_cut_restart(&extractor->cut, (uint32_t)extractor->frame);
+    rc_span_start(&extractor->of.span, &extractor->slicer, &extractor->cut.windows);
+    extractor->flags = extractor->next_flags = 0;
+    extractor->phase = RC_PHASE_SPAN;
+    return event == RC_EVENT_FINAL ? event : RC_EVENT_START;
+}
+
+/* A tare inside an open gate, before the tool has cut, is part of the cycle. */
+static rc_event tare(rc_features *extractor) {
+    const rc_cut *cut = &extractor->cut;
+    bool has_cut =
+        extractor->of.part.count > 0 || cut->pending == RC_CUT_ENDED || rc_contact_is_cut(&cut->contact);
+    bool goes_on = extractor->gate_open && extractor->phase == RC_PHASE_OPEN && !has_cut;
+    rc_event event = goes_on ? RC_EVENT_NONE : stop(extractor, 0, RC_FLAG_INTERRUPTED);
+    take_new_zero(extractor, true);
+    return event;
 }
 
 rc_event rc_features_control(rc_features *extractor, rc_control control) {
+    bool in_span = extractor->phase == RC_PHASE_SPAN;
     rc_event event = RC_EVENT_NONE;
     switch (control) {
+    case RC_CONTROL_TARE:
+        return tare(extractor);
+    case RC_CONTROL_INHIBIT:
+        extractor->inhibited = true;
+        event = stop(extractor, 0, RC_FLAG_INTERRUPTED);
+        take_new_zero(extractor, false);
+        break;
+    case RC_CONTROL_RESUME:
+        if (extractor->phase == RC_PHASE_IDLE) {
+            extractor->inhibited = false;
+            take_new_zero(extractor, false);
+        }
+        break;
     case RC_CONTROL_GATE_OPEN:
         return open_gate(extractor);
     case RC_CONTROL_GATE_CLOSE:
         extractor->gated = true;
-        return extractor->in_span ? event
-                                  : stop(extractor, 0, extractor->gate_open ? 0 : RC_FLAG_INTERRUPTED);
+        event = in_span ? event : stop(extractor, 0, extractor->gate_open ? 0 : RC_FLAG_INTERRUPTED);
+        extractor->gate_open = false;
+        break;
     case RC_CONTROL_AUTOMATIC:
-        extractor->gated = false;
-        return extractor->gate_open ? stop(extractor, 0, RC_FLAG_INTERRUPTED) : event;
-    case RC_CONTROL_RESUME:
-        if (!extractor->open) {
-            extractor->inhibited = false;
-            take_new_zero(extractor, false);
-        }
-        return event;
+        event = extractor->gate_open ? stop(extractor, 0, RC_FLAG_INTERRUPTED) : event;
+        extractor->gated = extractor->gate_open = false;
+        break;
     case RC_CONTROL_SPAN:
-        event = stop(extractor, 0, RC_FLAG_INTERRUPTED);
-        rc_span_start(extractor);
-        extractor->flags = extractor->slicer.clipped = 0;
-        start(extractor);
-        return event == RC_EVENT_FINAL ? event : RC_EVENT_START;
-    case RC_CONTROL_INHIBIT:
-        extractor->inhibited = true;
-        break;
-    case RC_CONTROL_TARE:
+        return start_span(extractor);
     case RC_CONTROL_FINISH:
+        event = stop(extractor, 0, in_span ? 0 : RC_FLAG_INTERRUPTED);
+        rc_slicer_restart(&extractor->slicer);
+        take_new_zero(extractor, false);
         break;
     }
-    /* A tare inside an open gate, before the tool has touched, is part of the cycle. */
-    if (control != RC_CONTROL_TARE || !extractor->gate_open || extractor->cut.contact.kept > 0) {
-        event =
-            stop(extractor, 0, control == RC_CONTROL_FINISH && extractor->in_span ? 0 : RC_FLAG_INTERRUPTED);
-    }
-    if (control == RC_CONTROL_FINISH) {
-        rc_features_prime(extractor);
-    }
-    take_new_zero(extractor, control == RC_CONTROL_TARE);
     return event;
 }
 
 rc_event rc_features_fault(rc_features *extractor, uint32_t flags, uint32_t lost_frames) {
-    bool broken = flags & RC_FLAG_CONVERTER_FAULT;
-    bool watching = !extractor->open && !extractor->inhibited && !extractor->gated;
+    bool broken = flags & RC_FLAG_CONVERTER_FAULT, holding = extractor->phase == RC_PHASE_HOLDING;
+    bool watching =
+        (holding || extractor->phase == RC_PHASE_IDLE) && !extractor->inhibited && !extractor->gated;
     bool hides_a_pass = watching && lost_frames >= (uint32_t)extractor->chain->rate / 2;
     extractor->fault_reported &= extractor->fault_holdoff > 0;
-    extractor->fault_holdoff = HEALING;
-    rc_event event = broken ? stop(extractor, flags, 0) : RC_EVENT_NONE;
+    extractor->fault_holdoff = FAULT_HOLDOFF_SLICES;
+    rc_event event = RC_EVENT_NONE;
+    if (holding) { /* the pass is whole, but a long gap might hide another stroke */
+        event = conclude(extractor, broken || hides_a_pass ? flags : 0);
+    } else if (broken && extractor->phase != RC_PHASE_IDLE) {
+        event = stop(extractor, flags, 0);
+    }
     extractor->frame += lost_frames;
     extractor->flags |= flags;
     /* With no pass to carry the flag, it gets a reading of its own, once. */
     if (event == RC_EVENT_NONE && (broken || hides_a_pass) && !extractor->fault_reported) {
-        extractor->pass.flags = flags;
-        rc_pass_describe(extractor, 0, 0, 0, 0);
+        rc_clear(&extractor->found, sizeof extractor->found);
+        describe(extractor, 0);
         event = RC_EVENT_FINAL;
     }
     extractor->fault_reported |= event == RC_EVENT_FINAL;
     if (broken) {
         rc_cut_forget(&extractor->cut, false);
-        extractor->blind = TAINTED;
+        extractor->blind_slices = TAINTED_SLICES;
     }
     return event;
 }

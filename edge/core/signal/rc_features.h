@@ -5,22 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "rc_chain.h"
 #include "rc_cut.h"
-#include "rc_profile.h"
-#include "rc_slicer.h"
+#include "rc_pass.h"
+#include "rc_span.h"
 #include "rc_strokes.h"
-#include "rc_tables.h"
-
-typedef struct {
-    uint64_t start_frame, end_frame;   /* the steady part, counted from rc_features_init */
-    uint32_t steady_frames;            /* fewer than end - start in stroke mode, which leaves out the air */
-    int32_t feature[RC_FEATURE_COUNT]; /* units in rc_tables.h */
-    uint16_t measured;                 /* a bit for each feature that has a value */
-    uint16_t spark_outs;               /* in stroke mode, the lighter strokes after the last that cut */
-    int32_t noise;                     /* deviation of the normal force in air, in the unit of forces */
-    uint32_t flags;
-} rc_pass;
 
 typedef enum {
     RC_EVENT_NONE,
@@ -41,28 +29,35 @@ typedef enum {
     RC_CONTROL_FINISH      /* the stream ends here: conclude whatever is open */
 } rc_control;
 
+typedef enum {
+    RC_PHASE_IDLE,
+    RC_PHASE_OPEN,    /* a pass has STARTed */
+    RC_PHASE_HOLDING, /* it is over, but another stroke may follow */
+    RC_PHASE_SPAN     /* every frame is steady cut, as RC_CONTROL_SPAN asked */
+} rc_phase;
+
 typedef struct rc_features {
-    bool open; /* a pass has STARTed */
-
+    rc_phase phase;
     bool inhibited, gated, gate_open, fault_reported;
-    uint8_t priming;        /* slices of the next frame that the filters still need as their past */
-    uint8_t blind;          /* slices to ignore */
-    uint8_t fault_holdoff;  /* slices until the last fault is forgotten */
-    uint8_t standing_flags; /* for every pass */
-    uint8_t needed;         /* a bit for each axis that the chain's features come from */
-    uint8_t measurable;     /* a bit for each of those features that the sensor can give */
+    uint8_t blind_slices;  /* to ignore, since they may have frames from before a tare or a fault */
+    uint8_t fault_holdoff; /* slices until the last fault is forgotten */
     const rc_chain *chain;
-    rc_profile profile;
-    uint32_t flags; /* for the pass under way, or one that starts at once */
-
-    int32_t first; /* the sample that the filters were primed with */
-    bool in_span;  /* every frame is steady cut, as RC_CONTROL_SPAN asked */
+    uint32_t flags;      /* for the pass under way, or one that starts at once */
+    uint32_t next_flags; /* for the pass after it */
     uint64_t frame;
-    rc_pass pass; /* valid after a PROVISIONAL or FINAL event, until the next call */
-    rc_slicer slicer;
+    rc_sensor_fit fit;
+    rc_profile profile;
 
+    /* Both are valid after a PROVISIONAL or FINAL event, until the next call. */
+    rc_pass pass;
+    rc_measurement found; /* what the pass was made from, with its contact, zero and shape */
+
+    rc_slicer slicer;
+    union {
+        rc_strokes part;
+        rc_span span;
+    } of; /* by the phase */
     rc_cut cut;
-    rc_strokes strokes;
 } rc_features;
 
 /* `chain` must outlive the extractor; `calibration` is copied. */

@@ -3,62 +3,62 @@
 #include "rc_fixed.h"
 
 #define SHARES (1u << RC_FEATURE_BAND_SHARE | 1u << RC_FEATURE_LOW_SHARE)
+#define SPECTRAL (SHARES | 1u << RC_FEATURE_CENTROID_HZ)
 #define SIDE_MEANS (1u << RC_FEATURE_TANGENTIAL_MEAN | 1u << RC_FEATURE_AXIAL_MEAN)
 #define NORMAL (1u << RC_AXIS_NORMAL)
-#define NOISE_RATIO 3
+#define NOISE_RATIO 3 /* to the noise in training, either way: more is another set-up, or a fault */
 
 /* The mean of each axis is the feature of the same number, and all other features are of the normal axis. */
-void rc_pass_init(rc_features *extractor, uint32_t calibrated) {
-    uint32_t features = extractor->chain->features, present = extractor->slicer.present;
-    uint32_t needed = (features & SIDE_MEANS) | ((features & ~SIDE_MEANS) != 0);
-    extractor->needed = (uint8_t)needed;
-    extractor->measurable =
-        (uint8_t)(features & ((calibrated & NORMAL) ? calibrated | ~SIDE_MEANS : calibrated));
-    if (calibrated == 0 || needed & present & ~calibrated) {
-        extractor->standing_flags = RC_FLAG_NO_CALIBRATION;
+rc_sensor_fit rc_sensor_fit_of(const rc_slicer *slicer) {
+    uint32_t features = slicer->chain->features, calibrated = 0;
+    for (uint32_t axis = 0; axis < RC_AXIS_COUNT; axis++) {
+        calibrated |= (uint32_t)(slicer->calibration.scale[axis] != 0) << axis & slicer->present;
     }
-    if (needed & ~present) {
-        extractor->standing_flags |= RC_FLAG_MISSING_CHANNEL;
+    rc_sensor_fit fit = {
+        .needed = (uint8_t)((features & SIDE_MEANS) | ((features & ~SIDE_MEANS) ? NORMAL : 0)),
+        .measurable = (uint8_t)(features & ((calibrated & NORMAL) ? calibrated | ~SIDE_MEANS : calibrated)),
+    };
+    if (calibrated == 0 || fit.needed & slicer->present & ~calibrated) {
+        fit.flags |= RC_FLAG_NO_CALIBRATION;
     }
+    if (fit.needed & ~slicer->present) {
+        fit.flags |= RC_FLAG_MISSING_CHANNEL;
+    }
+    return fit;
 }
 
-uint32_t rc_pass_measure(const rc_features *extractor, int32_t *feature) {
-    const rc_cut *cut = &extractor->cut;
-    const rc_contact *contact = &cut->contact;
-    if (cut->pool.frames > 0) {
-        rc_sums_features(&cut->pool, cut->chain, extractor->slicer.calibration.scale, &cut->origin, feature);
-    }
-    uint32_t dead = contact->frozen | (contact->slices > 0 ? extractor->slicer.present & ~contact->alive : 0);
-    return contact->flags |
-           ((dead & extractor->needed & ~extractor->slicer.clipped) ? RC_FLAG_DEAD_CHANNEL : 0);
+static bool is_odd_noise(uint64_t noise, uint64_t trained) {
+    /* A span has no air, and so a noise of 0. */
+    return trained > 0 && noise > 0 && (noise > NOISE_RATIO * trained || trained > NOISE_RATIO * noise);
 }
 
-void rc_pass_describe(rc_features *extractor, uint32_t start, uint32_t end, uint32_t frames,
-                      uint32_t allowance) {
-    const rc_chain *chain = extractor->chain;
-    rc_pass *pass = &extractor->pass;
-    int32_t scale = extractor->slicer.calibration.scale[RC_AXIS_NORMAL];
-    uint32_t noise = (uint32_t)rc_sums_force(chain, extractor->cut.origin.of[RC_DEVIATION], scale);
-    pass->noise = (int32_t)noise;
-    pass->steady_frames = frames;
-    pass->end_frame = extractor->frame - (frames > 0 ? (uint32_t)extractor->frame - end : 0);
-    pass->start_frame = pass->end_frame - (end - start);
-    pass->measured = 0;
-    pass->flags |=
-        extractor->standing_flags | ((extractor->slicer.clipped & extractor->needed) ? RC_FLAG_CLIPPED : 0);
-    if (frames == 0) {
+void rc_pass_describe(rc_pass *pass, const rc_measurement *found, const rc_slicer *slicer,
+                      const rc_sensor_fit *fit, uint64_t frame, uint32_t allowance) {
+    const rc_chain *chain = slicer->chain;
+    rc_clear(pass, sizeof *pass);
+    pass->start_frame = pass->end_frame = frame;
+    pass->flags = found->flags | fit->flags;
+    pass->flags |= (found->clipped & fit->needed) ? RC_FLAG_CLIPPED : 0;
+    pass->flags |= (found->dead & fit->needed & ~found->clipped) ? RC_FLAG_DEAD_CHANNEL : 0;
+    if (found->frames == 0) {
         pass->flags |= (pass->flags & RC_FLAGS_WITHHOLDING_RA) ? 0 : RC_FLAG_TOO_SHORT;
         return;
     }
 
-    pass->measured = extractor->measurable & (frames + allowance < (uint32_t)chain->rate ? ~SHARES : ~0u);
-    if (frames + allowance < chain->least_frames) {
+    pass->end_frame -= (uint32_t)frame - found->end;
+    pass->start_frame = pass->end_frame - (found->end - found->start);
+    pass->steady_frames = found->frames;
+    for (int i = 0; i < RC_FEATURE_COUNT; i++) {
+        pass->feature[i] = found->feature[i];
+    }
+    uint32_t length = found->frames + allowance;
+    uint32_t lacking = !found->has_spectrum ? SPECTRAL : length < (uint32_t)chain->rate ? SHARES : 0;
+    pass->measured = (uint16_t)(fit->measurable & ~lacking);
+    if (length < chain->least_frames || (!found->has_spectrum && (fit->measurable & SPECTRAL))) {
         pass->flags |= RC_FLAG_TOO_SHORT;
-    } else if (frames < chain->usual_frames) {
+    } else if (found->frames < chain->usual_frames) {
         pass->flags |= RC_FLAG_SHORT_PASS;
     }
-    uint32_t trained = chain->trained_noise; /* a span has no air, and so a noise of 0 */
-    if (trained > 0 && noise > 0 && (noise > NOISE_RATIO * trained || trained > NOISE_RATIO * noise)) {
-        pass->flags |= RC_FLAG_NOISE_FLOOR;
-    }
+    pass->noise = rc_force(found->noise, slicer->calibration.scale[RC_AXIS_NORMAL]);
+    pass->flags |= is_odd_noise((uint32_t)pass->noise, chain->trained_noise) ? RC_FLAG_NOISE_FLOOR : 0;
 }

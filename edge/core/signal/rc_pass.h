@@ -1,27 +1,33 @@
-/* Makes the extractor's rc_pass from what its stages hold. Internal. */
+/* A pass as the extractor reports it, and the flags that the sensor and the training give it. */
 #ifndef RC_PASS_H
 #define RC_PASS_H
 
-#include "rc_features.h"
+#include <stdint.h>
 
-#define RC_PRIMING_SLICES 3 /* long enough for the slowest low-pass to settle */
+#include "rc_measure.h"
 
-/* Drops the slice under way. The stream goes on as if its next frame had always been there. */
-static inline void rc_features_prime(rc_features *extractor) {
-    extractor->priming = RC_PRIMING_SLICES;
-    extractor->slicer.filter.place = 0;
-    extractor->slicer.filled = extractor->chain->slice_frames;
-}
+typedef struct {
+    uint64_t start_frame, end_frame;   /* the steady part, counted from rc_features_init */
+    uint32_t steady_frames;            /* fewer than end - start in stroke mode, which leaves out the air */
+    int32_t feature[RC_FEATURE_COUNT]; /* units in rc_tables.h */
+    uint16_t measured;                 /* a bit for each feature that has a value */
+    uint16_t spark_outs;               /* in stroke mode, the lighter strokes after the last that cut */
+    int32_t noise;                     /* deviation of the normal force in air, in the unit of forces */
+    uint32_t flags;
+} rc_pass;
 
-/* Works out what the sensor can give the chain. `calibrated` has a bit for each axis that has a scale. */
-void rc_pass_init(rc_features *extractor, uint32_t calibrated);
+/* What a sensor can give a chain. */
+typedef struct {
+    uint8_t needed;     /* a bit for each axis that the chain's features come from */
+    uint8_t measurable; /* a bit for each of those features that the sensor can give */
+    uint32_t flags;     /* for every pass */
+} rc_sensor_fit;
 
-/* Fills in the features of the pool, and returns the flags that its contact raises. */
-uint32_t rc_pass_measure(const rc_features *extractor, int32_t *feature);
+rc_sensor_fit rc_sensor_fit_of(const rc_slicer *slicer);
 
-/* Fills in the rest of extractor->pass. `start` and `end` are the low 32 bits of frame numbers. `allowance`
- * is how many frames of the cut may have been trimmed off. */
-void rc_pass_describe(rc_features *extractor, uint32_t start, uint32_t end, uint32_t frames,
-                      uint32_t allowance);
+/* Fills in `pass`, with no spark-outs. The stream is now at `frame`. A pass is too short only if it lacks
+ * more than `allowance` frames, which entry and exit may have cost it. */
+void rc_pass_describe(rc_pass *pass, const rc_measurement *found, const rc_slicer *slicer,
+                      const rc_sensor_fit *fit, uint64_t frame, uint32_t allowance);
 
 #endif

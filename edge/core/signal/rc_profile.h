@@ -3,9 +3,17 @@
 #ifndef RC_PROFILE_H
 #define RC_PROFILE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define RC_PROFILE_BITS 12 /* fraction bits of a share */
+
+/* Of one pass. The first three are shares. */
+typedef struct {
+    uint16_t vibration, swing; /* within its steady part, of its level */
+    uint16_t steady;           /* of its contact */
+    uint16_t levels;           /* cutting levels; 0 if the shape is not known, as for a span */
+} rc_shape;
 
 typedef struct {
     uint16_t min_vibration, max_vibration; /* as shares of the level */
@@ -15,5 +23,8 @@ typedef struct {
     uint8_t repeats;                       /* 1 if passes followed each other as closely as strokes do */
     uint8_t reserved;
 } rc_profile;
+
+/* The flag that a pass of this shape gets, or 0. In stroke mode the shape is that of one stroke. */
+uint32_t rc_profile_judge(const rc_profile *profile, const rc_shape *shape, bool is_stroke);
 
 #endif

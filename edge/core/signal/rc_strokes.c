@@ -2,32 +2,37 @@
 
 #include "rc_fixed.h"
 
-#define ODD_TO_USUAL 3
-#define USUAL_BITS 2
+#define FINISHING_RUN 3 /* lighter strokes that are all alike: a spark-out is lighter each time */
+#define USUAL_BITS 2    /* the usual level follows over 4 strokes */
 
-/* A slice more or less is only where the stroke happened to start. */
-static bool lasts_alike(rc_stroke_size a, rc_stroke_size b) {
-    return a.slices / 2 <= b.slices + 1 && b.slices / 2 <= a.slices + 1;
+#define HEAVIER(level) ((level) + (level) / 2)
+#define LIGHTER(level) ((level) - 3 * ((level) / 16))
+#define LIGHTEST_FINISH(level) ((level) / 4)
+#define ALIKE(level) ((level) / 8) /* the greatest difference */
+#define NO_CUT(level) ((level) / 8)
+
+/* Within a factor of two. A slice more or less is only where the stroke happened to start. */
+static bool lasts_alike(rc_stroke_size one, rc_stroke_size other) {
+    return one.slices / 2 <= other.slices + 1 && other.slices / 2 <= one.slices + 1;
 }
 
-bool rc_strokes_admit(rc_strokes *part, rc_stroke_size size) {
+/* Whether a stroke of this size cuts. If so, it counts as the newest of `count`. */
+static bool admit(rc_strokes *part, rc_stroke_size size) {
     uint32_t usual = part->usual.level;
-    bool alike = lasts_alike(size, part->usual);
-    if (part->count == 0 || size.level > usual + usual / 2) {
-        if (part->count > 1 && !alike && size.slices < part->usual.slices) {
+    bool usual_length = lasts_alike(size, part->usual);
+    if (part->count == 0 || size.level > HEAVIER(usual)) {
+        if (part->count > 1 && !usual_length && size.slices < part->usual.slices) {
             return false; /* a knock */
         }
         part->count = 0; /* those before it had not reached the full depth */
-    } else if (!alike || size.level < usual - 3 * (usual / 16)) {
-        /* A spark-out is lighter each time. Finishing strokes are lighter, but all the same. */
-        bool same = part->odd_run > 0 && lasts_alike(size, part->odd) &&
-                    rc_magnitude((int32_t)(size.level - part->odd.level)) < part->odd.level / 8;
-        if (!same) {
+    } else if (!usual_length || size.level < LIGHTER(usual)) {
+        if (part->odd_run == 0 || !lasts_alike(size, part->odd) ||
+            rc_difference(size.level, part->odd.level) >= ALIKE(part->odd.level)) {
             part->odd = size;
             part->odd_run = 0;
         }
-        part->spark_outs += alike;
-        if (++part->odd_run < ODD_TO_USUAL || size.level < usual / 4) {
+        part->spark_outs += usual_length;
+        if (++part->odd_run < FINISHING_RUN || size.level < LIGHTEST_FINISH(usual)) {
             return false;
         }
         part->count = 0;
@@ -38,15 +43,64 @@ bool rc_strokes_admit(rc_strokes *part, rc_stroke_size size) {
     return true;
 }
 
-uint32_t rc_strokes_pool(const rc_stroke *strokes, uint32_t count, uint32_t *start, int32_t *feature) {
-    uint32_t now = *start, frames = 0; /* eight strokes of an hour are below 2^30 */
-    for (const rc_stroke *stroke = strokes; stroke != strokes + count; stroke++) {
-        *start = now - stroke->start > now - *start ? stroke->start : *start;
-        frames += stroke->frames;
-        for (int i = 0; i < RC_FEATURE_COUNT; i++) {
-            int64_t change = (int64_t)stroke->feature[i] - feature[i];
-            feature[i] += rc_proportion((uint64_t)change, stroke->frames, frames);
-        }
+/* Adds `frames` with these features to the average in `total`. Eight hours are below 2^31 frames. */
+static void average_in(rc_stroke *total, uint32_t frames, const int32_t *feature) {
+    total->frames = rc_least(total->frames + frames, INT32_MAX);
+    for (int i = 0; i < RC_FEATURE_COUNT; i++) {
+        int64_t change = (int64_t)feature[i] - total->feature[i];
+        total->feature[i] += rc_proportion((uint64_t)change, frames, total->frames);
     }
-    return frames;
+}
+
+static void keep(rc_strokes *part, rc_stroke *stroke, const rc_measurement *contact) {
+    stroke->start = stroke->frames > 0 ? stroke->start : contact->start;
+    stroke->flags |= contact->flags;
+    average_in(stroke, contact->frames, contact->feature);
+    part->newest = *contact;
+}
+
+void rc_strokes_add(rc_strokes *part, const rc_measurement *contact, uint32_t wanted) {
+    rc_stroke_size size = {contact->level, contact->slices};
+    if (size.level >= NO_CUT(part->usual.level)) {
+        part->idle_slices = 0;
+    }
+    if (contact->frames > 0 && admit(part, size)) {
+        rc_stroke *stroke = &part->stroke[(part->count - 1) % wanted];
+        rc_clear(stroke, sizeof *stroke);
+        keep(part, stroke, contact);
+    }
+}
+
+void rc_strokes_gather(rc_strokes *part, const rc_measurement *contact) {
+    rc_stroke *total = &part->stroke[0];
+    uint32_t usual = part->usual.level;
+    if (contact->frames == 0 || (contact->is_touch && part->count > 0)) {
+        return;
+    }
+    if (part->count == 0 || part->newest.is_touch) {
+        rc_clear(total, sizeof *total);
+        part->usual.level = contact->level;
+    } else if (rc_difference(contact->level, usual) > ALIKE(usual)) {
+        total->flags |= RC_FLAG_UNSTEADY;
+    }
+    part->count = 1;
+    keep(part, total, contact);
+}
+
+void rc_strokes_pool(const rc_strokes *part, uint32_t wanted, rc_measurement *whole) {
+    rc_stroke total;
+    rc_clear(&total, sizeof total);
+    *whole = part->newest;
+    for (uint32_t i = 0; i < rc_least(part->count, wanted); i++) {
+        const rc_stroke *stroke = &part->stroke[i];
+        if (whole->end - stroke->start > whole->end - whole->start) { /* frame numbers may wrap */
+            whole->start = whole->contact_start = stroke->start;
+        }
+        whole->flags |= stroke->flags;
+        average_in(&total, stroke->frames, stroke->feature);
+    }
+    whole->frames = total.frames;
+    for (int i = 0; i < RC_FEATURE_COUNT; i++) {
+        whole->feature[i] = total.feature[i];
+    }
 }

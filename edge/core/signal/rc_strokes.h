@@ -1,15 +1,16 @@
-/* Stroke mode: picks the cutting strokes of a part from among spark-outs, knocks and dressing. */
+/* A part that takes several contacts. In stroke mode its cutting strokes are picked from among spark-outs,
+ * knocks and dressing. Under a gate, all its cuts count. */
 #ifndef RC_STROKES_H
 #define RC_STROKES_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "rc_chain.h"
-#include "rc_tables.h"
+#include "rc_measure.h"
 
 typedef struct {
     uint32_t start, frames; /* the low 32 bits of its first steady frame, and how many there are */
+    uint32_t flags;
     int32_t feature[RC_FEATURE_COUNT];
 } rc_stroke;
 
@@ -17,23 +18,25 @@ typedef struct {
     uint32_t level, slices;
 } rc_stroke_size;
 
+/* All zeros is a part with no contact yet. */
 typedef struct {
-    bool brief;          /* there is one stroke, and that might have been a knock */
-    uint32_t count;      /* cutting strokes */
-    uint32_t doubts;     /* a bit for each of them, the newest lowest, whose zero had shifted */
-    uint32_t spark_outs; /* lighter strokes since the newest */
-    uint32_t end;        /* the low 32 bits of the frame where the newest ended */
-    uint32_t idle;       /* slices since the wheel last cut */
-    uint32_t odd_run;    /* strokes in a row that were like `odd`, and not like `usual` */
+    uint32_t count;       /* cutting strokes */
+    uint32_t spark_outs;  /* lighter strokes since the newest of those */
+    uint32_t idle_slices; /* since the wheel last cut */
+    uint32_t odd_run;     /* strokes in a row that were like `odd`, and not like `usual` */
     rc_stroke_size usual, odd;
-    rc_stroke stroke[RC_MAX_STROKES]; /* the newest, in no order */
+    rc_measurement newest;            /* cutting stroke */
+    rc_stroke stroke[RC_MAX_STROKES]; /* the last few, in no order */
 } rc_strokes;
 
-/* Whether a stroke of this size cuts. If so, it counts as the newest of `count`. */
-bool rc_strokes_admit(rc_strokes *part, rc_stroke_size size);
+/* Takes a contact in stroke mode, where the last `wanted` cutting strokes count. */
+void rc_strokes_add(rc_strokes *part, const rc_measurement *contact, uint32_t wanted);
 
-/* Averages the features of `count` strokes by their length, and returns their frames. `start` comes in as the
- * present frame, and leaves as that of the earliest stroke. */
-uint32_t rc_strokes_pool(const rc_stroke *strokes, uint32_t count, uint32_t *start, int32_t *feature);
+/* Takes a contact under a gate. */
+void rc_strokes_gather(rc_strokes *part, const rc_measurement *contact);
+
+/* The part as one measurement, whose features are the strokes', averaged by their length. `wanted` is as for
+ * rc_strokes_add, or 1 after rc_strokes_gather. */
+void rc_strokes_pool(const rc_strokes *part, uint32_t wanted, rc_measurement *whole);
 
 #endif

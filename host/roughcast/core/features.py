@@ -1,7 +1,7 @@
 """The core's extractor: ADC frames in, passes and their features out."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from roughcast_codegen.chain import MIN_PASS_S, design_chain
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain
 from roughcast_codegen.native import ffi, lib
-from roughcast_codegen.tables.features import FEATURE_INDEX, FEATURES
+from roughcast_codegen.profile import profile_fields
+from roughcast_codegen.tables.features import AXES, FEATURE_INDEX, FEATURES
 from roughcast_codegen.tables.flags import BITS, flag_names
 from roughcast_codegen.tables.limits import SCALE_DECIMALS
 
@@ -41,7 +42,19 @@ class Calibration:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """What a pass was like, apart from its force. docs/passes.md defines each measure."""
+
+    vibration: float  # as a share of the level
+    swing: float  # of the level within the steady part, as a share of it
+    steady: float  # the steady part's share of the contact
+    levels: int  # cutting levels, each lighter than the one before
+
+
+@dataclass(frozen=True)
 class Pass:
+    """Times are in seconds from the first frame, and forces in newtons."""
+
     start_s: float
     end_s: float
     steady_s: float
@@ -53,6 +66,7 @@ class Pass:
     contact_s: tuple[float, float] = (0.0, 0.0)  # from first touch to last
     # By axis, the signed zero at the start and at the end of the contact. Empty if there is none.
     zero_n: dict[str, tuple[float, float]] = field(default_factory=dict)
+    shape: Shape | None = None  # None for a span, and where there is no steady part
 
     @classmethod
     def from_c(cls, found: Any, rate: int) -> "Pass":
@@ -110,6 +124,8 @@ class FeatureExtractor:
         self.chain.least_frames = round(MIN_PASS_S * rate)  # a pass under 1 s only goes without its shares
         self.state = ffi.new("rc_features *")
         lib.rc_features_init(self.state, self.chain, calibration.to_c())
+        lib.rc_features_expect(self.state, ffi.new("rc_profile *", profile_fields(chain.profile)))
+        lib.rc_slicer_set_range(ffi.addressof(self.state, "slicer"), *calibration.counts)
 
     def push(self, frames: NDArray[np.int16]) -> list[Pass]:
         """The passes, provisional and final, that these (n, channels) frames bring."""
@@ -117,6 +133,7 @@ class FeatureExtractor:
         return [found for event in events for found in self._passes(event)]
 
     def control(self, name: str) -> list[Pass]:
+        """Apply a control such as "tare" or "finish", and return any pass that it ends."""
         return self._passes(lib.rc_features_control(self.state, control_code(name)))
 
     def fault(self, flag: str, lost_frames: int = 0) -> list[Pass]:
@@ -124,6 +141,30 @@ class FeatureExtractor:
         return self._passes(lib.rc_features_fault(self.state, BITS[flag], lost_frames))
 
     def _passes(self, event: int) -> list[Pass]:
-        if event in (lib.RC_EVENT_PROVISIONAL, lib.RC_EVENT_FINAL):
-            return [Pass.from_c(getattr(self.state, "pass"), self.rate)]
-        return []
+        if event not in (lib.RC_EVENT_PROVISIONAL, lib.RC_EVENT_FINAL):
+            return []
+        found, measured = Pass.from_c(getattr(self.state, "pass"), self.rate), self.state.found
+        if measured.contact_end or measured.contact_start:
+            ends = (self._seconds_at(measured.contact_start), self._seconds_at(measured.contact_end))
+            found = replace(found, contact_s=ends)
+        if measured.shape.levels:
+            found = replace(found, zero_n=self._zeros(measured.zero), shape=_shape(measured.shape))
+        return [found]
+
+    def _seconds_at(self, low_bits: int) -> float:
+        """The time of a past frame, of whose number the core keeps only 32 bits."""
+        return (self.state.frame - (self.state.frame - low_bits) % 2**32) / self.rate
+
+    def _zeros(self, counts: Any) -> dict[str, tuple[float, float]]:
+        scales = (scale / 2**lib.RC_MEAN_BITS for scale in self.calibration.newtons_per_count)
+        return {
+            axis: (counts[0][index] * scale, counts[1][index] * scale)
+            for index, (axis, scale) in enumerate(zip(AXES, scales, strict=True))
+            if self.calibration.channel[index] >= 0
+        }
+
+
+def _shape(shape: Any) -> Shape:
+    """From an `rc_shape`."""
+    whole = 2**lib.RC_PROFILE_BITS
+    return Shape(shape.vibration / whole, shape.swing / whole, shape.steady / whole, shape.levels)

@@ -8,12 +8,16 @@ from dataclasses import replace
 import numpy as np
 
 from roughcast.core.features import FeatureExtractor, Pass
-from roughcast.data.channels import per_channel
+from roughcast.data.chains import chain_for_rate, features_beyond_rate
+from roughcast.data.channels import PerChannel, per_channel
 from roughcast.data.recordings import Progress, Recording, Span
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain
 
 _LEAD_IN_S = 2  # of air, for the core to find its zero and the noise
+_AIR_SEEN_S = 0.08  # the least air by which the core tells that it started in a cut
+_AIR_AFTER_S = 1.0  # the most air after that moment that is taken as the zero
+_LIGHTEST_FIRST_CUT = 0.25  # of the later cuts: a lighter load at the start may be coolant or a spindle
 
 
 def parse_span(text: str) -> Span:
@@ -29,50 +33,99 @@ def parse_span(text: str) -> Span:
 
 def find_passes(
     recording: Recording,
-    chain: Chain = Chain(),  # noqa: B008
-    span: Span | None = None,
-    zero: str | float | None = None,
+    chain: Chain | None = None,
+    span: Span | str | None = None,
+    zero: PerChannel | None = None,
     progress: Progress | None = None,
 ) -> list[Pass]:
     """The finished passes, timed from the first sample.
 
+    With no `chain`, the cutoff is the usual one, or the highest that the recording's rate allows.
     `span` is taken as one steady cut, and is not zeroed unless `zero` is given. `zero` is a stretch of air
-    ("0:0.5") or the level in air, in newtons. With no span, a stretch of air lets contact detection start in
-    mid-cut, and a level makes the whole recording the span.
+    ("0:0.5") or the level in air, in newtons. With no span, a level makes the whole recording the span.
+    A recording that starts in the cut takes its zero from the air after that cut.
     """
+    chain = chain or chain_for_rate(Chain(), recording.rate)
     recording.check_rate(chain)
+    span = parse_span(span) if isinstance(span, str) else span
     air = parse_span(zero) if isinstance(zero, str) and ":" in zero else None
-    if air:
+    if air and span:
         levels = [float(recording.trace(axis, air).mean()) for axis in recording.axes]
-    else:
-        levels = per_channel("zero", str(zero or 0), len(recording.axes), zero_allowed=True)
-        span = span or (None if zero is None else (0, recording.seconds))
-    rate, calibration, blocks = recording.stream(span=span, zero=levels if span else ())
-    extractor, found = FeatureExtractor(rate, calibration, chain), []
-    stretch = recording.stretch(span)
-    start_s = stretch.start / recording.rate
-    if span:
-        extractor.control("span")
+        passes = _measure_span(recording, chain, span, levels, progress)
     elif air:
-        first, last = (round(seconds * rate) for seconds in air)
+        passes = _find_contacts(recording, chain, air, progress)
+    elif span or zero is not None:
+        given = [] if zero is None else per_channel("zero", zero, len(recording.axes), zero_allowed=True)
+        passes = _measure_span(recording, chain, span or (0, recording.seconds), given, progress)
+    else:
+        passes = _with_first_zeroed(recording, chain, _find_contacts(recording, chain, None, progress))
+    beyond = features_beyond_rate(chain, recording.rate)
+    return [
+        replace(one, features={name: value for name, value in one.features.items() if name not in beyond})
+        for one in passes
+    ]
+
+
+def _measure_span(
+    recording: Recording, chain: Chain, span: Span, zero: list[float], progress: Progress | None
+) -> list[Pass]:
+    rate, calibration, blocks = recording.stream(span=span, zero=zero)
+    extractor, stretch = FeatureExtractor(rate, calibration, chain), recording.stretch(span)
+    extractor.control("span")
+    passes = _run(extractor, blocks, len(stretch) / recording.rate, progress)
+    zero_n = {axis: (level, level) for axis, level in zip(recording.axes, zero, strict=False)}
+    return [replace(_later(one, stretch.start / recording.rate), zero_n=zero_n) for one in passes]
+
+
+def _find_contacts(
+    recording: Recording, chain: Chain, air: Span | None, progress: Progress | None
+) -> list[Pass]:
+    """The core takes its first frames to be air, so any stretch of `air` is played to it first."""
+    rate, calibration, blocks = recording.stream()
+    extractor = FeatureExtractor(rate, calibration, chain)
+    if air:
+        samples = recording.stretch(air)
+        first, last = (round(sample * rate / recording.rate) for sample in (samples.start, samples.stop))
         extractor.push(_lead_in(recording.stream()[2], range(first, max(last, first + 1)), _LEAD_IN_S * rate))
-        start_s -= _LEAD_IN_S
-    done = 0
+    passes = _run(extractor, blocks, recording.seconds, progress)
+    return [_later(one, -_LEAD_IN_S if air else 0) for one in passes]
+
+
+def _with_first_zeroed(recording: Recording, chain: Chain, passes: list[Pass]) -> list[Pass]:
+    """Measures a first pass that had no air before it again, against the air after it."""
+    if not passes or "no_zero" not in passes[0].flags:
+        return passes
+    noticed_s, later = passes[0].contact_s[1], passes[1:]
+    air_end_s = min(noticed_s + _AIR_AFTER_S, later[0].contact_s[0] if later else recording.seconds)
+    air = (noticed_s - _AIR_SEEN_S, max(air_end_s - _AIR_SEEN_S, noticed_s))
+    again = [one for one in _find_contacts(recording, chain, air, None) if one.contact_s[0] < air[0]]
+    heaviest = max(map(_load, later), default=0.0)
+    is_cut = again and all(_load(one) > _LIGHTEST_FIRST_CUT * heaviest for one in again)
+    return [*again, *later] if is_cut else passes
+
+
+def _load(found: Pass) -> float:
+    """The greatest of its forces, vibration included."""
+    forces = (value for name, value in found.features.items() if name.endswith(("_mean", "_rms")))
+    return max(forces, default=0.0)
+
+
+def _run(
+    extractor: FeatureExtractor, blocks: Iterable[np.ndarray], seconds: float, progress: Progress | None
+) -> list[Pass]:
+    found, done = [], 0
     for frames in blocks:
         found += extractor.push(frames)
         done += len(frames)
         if progress:
-            progress(done / rate / (len(stretch) / recording.rate))
-    found += extractor.control("finish")
-    return [
-        replace(
-            one,
-            start_s=max(0.0, round(one.start_s + start_s, 6)),
-            end_s=max(0.0, round(one.end_s + start_s, 6)),
-        )
-        for one in found
-        if one.final
-    ]
+            progress(done / extractor.rate / seconds)
+    return [one for one in found + extractor.control("finish") if one.final]
+
+
+def _later(found: Pass, seconds: float) -> Pass:
+    times = (found.start_s, found.end_s, *found.contact_s)
+    start, end, touch, leave = (max(0.0, round(time + seconds, 6)) for time in times)
+    return replace(found, start_s=start, end_s=end, contact_s=(touch, leave))
 
 
 def _lead_in(blocks: Iterable[np.ndarray], air: range, length: int) -> np.ndarray:

@@ -1,0 +1,62 @@
+/* What the sensor reads in air, and how far a load is from that.
+ *
+ * Forces, vibrations and levels are all in one unit: counts * 2^RC_MEAN_BITS of the axis with the most
+ * newtons per count. A force is the distance from the zero, summed over the axes. A level is a force plus the
+ * vibration beyond that of air, so that a cut with no mean force has one too. Each is below 2^27.
+ */
+#ifndef RC_AIR_H
+#define RC_AIR_H
+
+#include <stdint.h>
+
+#include "rc_slicer.h"
+
+#define RC_RECENT_LOADS 8
+
+/* Whole slices in this many milliseconds. */
+#define RC_SLICES_IN(chain, ms) ((uint32_t)((ms) * RC_SLICES_A_SECOND / 1000) << ((chain)->strokes > 0))
+
+/* What is on the sensor for a while, as in rc_slice. */
+typedef struct {
+    int32_t mean[RC_AXIS_COUNT];
+    int32_t deviation;
+} rc_load;
+
+typedef struct {
+    uint8_t learnt; /* slices that the zero rests on, counted only as far as matters */
+    uint8_t newest; /* place in `recent` */
+    int16_t gain[RC_AXIS_COUNT], deviation_gain; /* newtons per count, as shares of the greatest */
+    uint32_t jitter;                             /* the usual level of a slice in air */
+    rc_load zero;                                /* its deviation is the noise */
+    rc_load recent[RC_RECENT_LOADS];
+} rc_air;
+
+void rc_air_init(rc_air *air, const rc_slicer *slicer);
+
+/* Takes every slice, in air or not. */
+void rc_air_record(rc_air *air, const rc_slice *slice);
+
+/* The load of `age` slices ago. The newest has age 0. */
+const rc_load *rc_air_recent(const rc_air *air, uint32_t age);
+
+/* The mean of 2^`bits` recent loads, of which the newest has this `age`. */
+rc_load rc_air_recent_mean(const rc_air *air, uint32_t age, uint32_t bits);
+
+/* The force between two loads. */
+uint32_t rc_air_distance(const rc_air *air, const rc_load *one, const rc_load *other);
+
+/* The vibration of `load` beyond a deviation of `noise`, or 0. */
+uint32_t rc_air_vibration(const rc_air *air, const rc_load *load, int32_t noise);
+
+uint32_t rc_air_level(const rc_air *air, const rc_load *load);
+
+/* A level above this is no longer air. */
+uint32_t rc_air_threshold(const rc_air *air);
+
+/* Moves the zero towards the newest slice, which is air at this `level`. */
+void rc_air_follow(rc_air *air, uint32_t level);
+
+/* Takes `load` as the zero, in place of all that was learnt. */
+void rc_air_move(rc_air *air, const rc_load *load);
+
+#endif

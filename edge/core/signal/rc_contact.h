@@ -1,0 +1,91 @@
+/* Decides, slice by slice, when a contact between tool and work starts and ends, and what its zero is.
+ *
+ * It does not judge what lies in between: rc_outline does, once the contact is over. docs/passes.md has a
+ * diagram of the states.
+ */
+#ifndef RC_CONTACT_H
+#define RC_CONTACT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "rc_air.h"
+#include "rc_shelves.h"
+
+typedef enum {
+    RC_IN_AIR,  /* the zero follows the load */
+    RC_LOADED,  /* the load has left the zero, but does not shake: a calm cut, or a new zero */
+    RC_CUTTING, /* it shakes more than air does */
+    RC_ON_SHELF /* it is back on a shelf: a cut in coolant has ended, or an overload has */
+} rc_contact_state;
+
+typedef enum {
+    RC_CONTACT_NOTHING,
+    RC_CONTACT_BEGAN,  /* the newest slice is number 0 of a contact; anything before it is void */
+    RC_CONTACT_ENDED,  /* `extent` describes it */
+    RC_CONTACT_NO_ZERO /* what was taken for air was a cut, which has now ended */
+} rc_contact_event;
+
+/* Where a contact was, and the air on either side of it. */
+typedef struct {
+    uint32_t first, end; /* slices */
+    uint32_t flags;
+    bool has_after; /* the air after it has been seen; if not, `after` is a copy of `before` */
+    rc_load before, after;
+} rc_extent;
+
+/* What is known of the contact under way. Levels are as in rc_air.h, and a run is so many slices in a row. */
+typedef struct {
+    uint32_t slices;
+    uint32_t level, deviation; /* those of the cut of late, which gaps and exits do not lower */
+    uint32_t newest_level;
+    uint32_t first_step; /* the level of its first whole slice */
+    uint32_t shaking_run, calm_run, low_run;
+    uint32_t longest_gap;  /* a brief low run that the cut came back from */
+    bool abrupt;           /* it reached its level at once, as when something is switched */
+    bool left_shelf_again; /* it has been ON_SHELF, and has gone back to CUTTING */
+    const rc_shelf *shelf; /* in ON_SHELF */
+    uint32_t return_slice; /* at which the load came back to that shelf */
+    rc_load return_load;   /* on that shelf, or during a low run */
+    rc_shelves shelves;
+} rc_touch;
+
+typedef struct {
+    const rc_chain *chain;
+    rc_contact_state state;
+    bool plunging; /* set by the caller: a lighter level is expected after a heavier one */
+    bool marked;   /* set by the caller: a gate says that any contact is a cut */
+    bool trusted;  /* the zero is known to be air, from a tare or a whole pass */
+    bool assumed;  /* the zero was taken from a load that still shook */
+    uint32_t air_slices, quiet_run;
+    uint32_t last_level, last_vibration; /* of the last cut, or 0 */
+    rc_load dry_zero;                    /* the zero without coolant, or 0 counts until there is one */
+    rc_extent extent;
+    rc_touch touch;
+    rc_air air;
+} rc_contact;
+
+void rc_contact_init(rc_contact *contact, const rc_chain *chain, const rc_slicer *slicer);
+
+/* Drops any contact, and takes the next slice as the zero. `in_air` says that this is known to be right. */
+void rc_contact_forget(rc_contact *contact, bool in_air);
+
+rc_contact_event rc_contact_step(rc_contact *contact, const rc_slice *slice);
+
+/* Whether there is a contact, and it looks like a cut. */
+bool rc_contact_is_cut(const rc_contact *contact);
+
+/* Describes the contact so far, as if it ended now. It goes on all the same. */
+rc_extent rc_contact_so_far(const rc_contact *contact);
+
+/* Whether the tool still seems to be in the work, given the latest `load`. */
+bool rc_contact_is_engaged(const rc_contact *contact, const rc_load *load);
+
+/* Whether the last slices suggest that the stream began in a cut. */
+bool rc_contact_suspects_zero(const rc_contact *contact);
+
+/* Whether the contact paused, before slice `number`, at a force that is neither air nor `level`. */
+bool rc_contact_has_odd_shelf(const rc_contact *contact, const rc_extent *extent, uint32_t number,
+                              uint32_t level);
+
+#endif

@@ -1,0 +1,43 @@
+#include "rc_history.h"
+
+#include "rc_fixed.h"
+
+void rc_history_start(rc_history *history) {
+    history->count = history->bits = history->slices = 0;
+}
+
+static void merge_pairs(rc_history *history) {
+    for (uint32_t i = 0; i < RC_BINS / 2; i++) {
+        rc_bin *merged = &history->bin[i];
+        const rc_bin *second = &history->bin[2 * i + 1];
+        *merged = history->bin[2 * i];
+        rc_sums_add(&merged->sums, &second->sums);
+        for (int axis = 0; axis < RC_AXIS_COUNT; axis++) {
+            merged->load.mean[axis] = (merged->load.mean[axis] + second->load.mean[axis]) / 2;
+        }
+        merged->load.deviation = rc_sums_deviation(&merged->sums);
+    }
+    history->count = RC_BINS / 2;
+    history->bits++;
+}
+
+void rc_history_add(rc_history *history, const rc_slice *slice) {
+    if (history->count == RC_BINS) {
+        merge_pairs(history);
+    }
+    rc_bin *bin = &history->bin[history->count];
+    uint32_t earlier = history->slices++ - (history->count << history->bits);
+    if (earlier == 0) {
+        bin->sums = slice->sums;
+    } else {
+        rc_sums_add(&bin->sums, &slice->sums);
+    }
+    if (earlier + 1 < 1u << history->bits) {
+        return;
+    }
+    for (uint32_t axis = 0; axis < RC_AXIS_COUNT; axis++) {
+        bin->load.mean[axis] = earlier == 0 ? slice->mean[axis] : rc_sums_mean(&bin->sums, axis);
+    }
+    bin->load.deviation = earlier == 0 ? slice->deviation : rc_sums_deviation(&bin->sums);
+    history->count++;
+}

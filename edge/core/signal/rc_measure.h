@@ -1,0 +1,37 @@
+/* Measures a contact from its history: its zero, its steady part, its shape, and the features of its sums. */
+#ifndef RC_MEASURE_H
+#define RC_MEASURE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "rc_contact.h"
+#include "rc_history.h"
+#include "rc_profile.h"
+
+/* Frames are the low 32 bits of frame numbers, and levels are as in rc_air.h. */
+typedef struct {
+    uint32_t flags;
+    uint8_t clipped, dead; /* a bit for each axis */
+    bool has_spectrum;     /* the centroid and the shares are among the features */
+    bool is_touch;         /* too brief to be a pass */
+    uint32_t contact_start, contact_end;
+    uint32_t start, end, frames; /* the steady part; if `frames` is 0, only the flags say anything */
+    uint32_t level;
+    uint32_t slices, bin_slices;    /* in the contact, and in one of its bins */
+    int32_t noise;                  /* the deviation in the air beside it */
+    int32_t zero[2][RC_AXIS_COUNT]; /* at the contact's start and end, in counts * 2^RC_MEAN_BITS */
+    rc_shape shape;
+    int32_t feature[RC_FEATURE_COUNT];
+} rc_measurement;
+
+typedef struct {
+    uint32_t first, end;
+} rc_slice_range;
+
+/* Fills in `result`, but for the spectrum and the axes' health, and returns the steady part. `extent` counts
+ * slices from the start of `history`, which is at `first_frame`. */
+rc_slice_range rc_measure(rc_measurement *result, const rc_history *history, const rc_extent *extent,
+                          const rc_air *air, const rc_slicer *slicer, uint32_t first_frame);
+
+#endif

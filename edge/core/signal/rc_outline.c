@@ -1,0 +1,259 @@
+#include "rc_outline.h"
+
+#include "rc_fixed.h"
+
+#define MAX_LEVELS 5
+#define MIN_BINS_FOR_SCATTER 8 /* with fewer, entry and exit would be most of them */
+
+/* Tolerances are shares of a level, with this many fraction bits. Each has a floor, for a smooth cut, and
+ * grows with the scatter of the bins, for a rough one. */
+#define SHARE_BITS RC_TAP_BITS
+#define WHOLE (1u << SHARE_BITS)
+#define AGREEING(scatter)                                                                                    \
+    rc_greatest(WHOLE / 32, 2 * (scatter)) /* narrow, so that few bins of a ramp agree */
+#define BELONGING(scatter) rc_greatest(WHOLE / 8, 4 * (scatter)) /* wide enough for taper and warming up */
+#define DEPARTING(scatter) rc_greatest(WHOLE / 6, 4 * (scatter))
+#define MAX_SCATTER (WHOLE * 3 / 8) /* keeps those within the range of rc_weigh */
+
+#define LOWEST_LEVEL(peak) ((peak) / 20) /* anything lighter is air, or rubbing */
+#define SPARK_OUT(level_before)                                                                              \
+    ((level_before) / 3) /* a third level that is lighter than this cuts nothing */
+
+typedef struct {
+    uint32_t low, median, high;
+} quartiles;
+
+/* Bins at one level. */
+typedef struct {
+    uint32_t first, end;
+    uint32_t level;
+    uint32_t agreeing; /* how many of them are close to it */
+} stretch;
+
+/* What is known of the whole outline. */
+typedef struct {
+    const rc_outline *outline;
+    uint32_t peak;
+    uint32_t scatter; /* from bin to bin, as a share of the level */
+} survey;
+
+static uint32_t level_of(const rc_outline *outline, uint32_t bin) {
+    return outline->force[bin] + outline->vibration[bin];
+}
+
+static uint32_t share_of(uint32_t level, uint32_t share) {
+    return rc_weigh(level, (int32_t)share);
+}
+
+/* Shell's sort, since a falling ramp is the worst case of a plain insertion sort. */
+static void sort(uint32_t *value, uint32_t count) {
+    for (uint32_t gap = 13; gap > 0; gap /= 3) {
+        for (uint32_t *next = value + rc_least(gap, count); next != value + count; next++) {
+            uint32_t moving = *next, *place = next;
+            for (; place >= value + gap && *(place - gap) > moving; place -= gap) {
+                *place = *(place - gap);
+            }
+            *place = moving;
+        }
+    }
+}
+
+static quartiles quartiles_of(const uint32_t *value, uint32_t count) {
+    uint32_t sorted[RC_BINS];
+    for (uint32_t i = 0; i < count; i++) {
+        sorted[i] = value[i];
+    }
+    sort(sorted, count);
+    return (quartiles){sorted[count / 4], sorted[count / 2], sorted[count - 1 - count / 4]};
+}
+
+/* How far a value is from the line through its neighbours. A ramp adds nothing to that. */
+static uint32_t bend(const uint32_t *value) {
+    return rc_difference(value[0], (value[-1] + value[1]) / 2);
+}
+
+static survey survey_of(const rc_outline *outline) {
+    survey whole = {outline, 0, 0};
+    uint32_t value[RC_BINS], count = outline->count;
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        whole.peak = rc_greatest(whole.peak, level_of(outline, i));
+        total += level_of(outline, i);
+    }
+    if (count >= MIN_BINS_FOR_SCATTER) {
+        for (uint32_t i = 1; i + 1 < count; i++) {
+            value[i - 1] = bend(&outline->force[i]) + bend(&outline->vibration[i]);
+        }
+        sort(value, count - 2);
+        uint32_t mean = (uint32_t)rc_proportion(total, 1, count);
+        whole.scatter =
+            rc_least((uint32_t)rc_proportion(value[(count - 3) / 2], WHOLE, mean + 1), MAX_SCATTER);
+    }
+    return whole;
+}
+
+/* The level with which most of bins `first` to `end` - 1 agree, and the higher of two such. */
+static stretch commonest_level(const survey *whole, uint32_t first, uint32_t end) {
+    uint32_t level[RC_BINS], count = 0, share = AGREEING(whole->scatter);
+    for (uint32_t bin = first; bin < end; bin++) {
+        level[count] = level_of(whole->outline, bin);
+        count += level[count] >= LOWEST_LEVEL(whole->peak);
+    }
+    sort(level, count);
+    stretch best = {first, end, 0, 0};
+    for (uint32_t i = 0, low = 0, high = 0; i < count; i++) {
+        uint32_t tolerance = share_of(level[i], share);
+        while (level[low] + tolerance < level[i]) {
+            low++;
+        }
+        while (high < count && level[high] <= level[i] + tolerance) {
+            high++;
+        }
+        if (high - low >= best.agreeing) {
+            best.agreeing = high - low;
+            best.level = level[(low + high) / 2];
+        }
+    }
+    return best;
+}
+
+/* From the first to the last run of bins at the commonest level. The force and the vibration must both be
+ * alike: the bump with which a feed stops may be at the level of the cut, but it is heavier and quieter. */
+static stretch find_stretch(const survey *whole, uint32_t first, uint32_t end) {
+    const rc_outline *outline = whole->outline;
+    stretch found = commonest_level(whole, first, end);
+    if (found.agreeing == 0) {
+        return found;
+    }
+    uint32_t vibration[RC_BINS], count = 0, tolerance = share_of(found.level, AGREEING(whole->scatter));
+    for (uint32_t bin = first; bin < end; bin++) {
+        vibration[count] = outline->vibration[bin];
+        count += rc_difference(level_of(outline, bin), found.level) <= tolerance;
+    }
+    sort(vibration, count);
+    uint32_t usual_vibration = rc_least(vibration[(count - 1) / 2], found.level);
+    uint32_t usual_force = found.level - usual_vibration;
+
+    uint32_t longest = 0;
+    tolerance = share_of(found.level, BELONGING(whole->scatter));
+    for (uint32_t bin = first, run = 0; bin < end; bin++) {
+        uint32_t distance = rc_difference(outline->force[bin], usual_force) +
+                            rc_difference(outline->vibration[bin], usual_vibration);
+        run = distance <= tolerance ? run + 1 : 0;
+        if (run > longest && longest < 2) { /* a lone bin counts only if there is no run of two */
+            longest = run;
+            found.first = bin + 1 - run;
+        }
+        if (run > 0 && run >= rc_least(longest, 2)) {
+            found.end = bin + 1;
+        }
+    }
+    return found;
+}
+
+/* Lists the lasting levels in order of time, and returns how many there are. */
+static uint32_t find_levels(const survey *whole, stretch *level) {
+    const rc_outline *outline = whole->outline;
+    uint32_t count = 1;
+    level[0] = find_stretch(whole, 0, outline->count);
+    /* Another level lasts from one to two seconds at least, by the length of the commonest. */
+    uint32_t lasting = rc_least(rc_greatest(level[0].agreeing / 4, outline->a_second), 2 * outline->a_second);
+    lasting = rc_greatest(lasting, 2);
+    for (uint32_t gap = 0; gap <= count && count < MAX_LEVELS;) { /* each gap lies before level[gap] */
+        uint32_t first = gap > 0 ? level[gap - 1].end : 0,
+                 end = gap < count ? level[gap].first : outline->count;
+        stretch found = {first, end, 0, 0};
+        if (end - first >= lasting) {
+            found = find_stretch(whole, first, end);
+        }
+        if (found.agreeing < lasting) {
+            gap++;
+            continue;
+        }
+        for (uint32_t i = count++; i > gap; i--) {
+            level[i] = level[i - 1];
+        }
+        level[gap] = found;
+    }
+    return count;
+}
+
+/* Whether `value` is beyond the quartiles by more than `halves` halves of their range, and by `least`. */
+static bool is_outlier(uint32_t value, const quartiles *usual, uint32_t halves, uint32_t least) {
+    uint32_t margin = rc_greatest((usual->high - usual->low) / 2 * halves, least);
+    return value > usual->high + margin || value + margin < usual->low;
+}
+
+/* The last of the entry and the first of the exit are beyond Tukey's inner fences. */
+static bool is_edge(const rc_outline *outline, uint32_t bin, const quartiles *force,
+                    const quartiles *vibration) {
+    uint32_t least = (force->median + vibration->median) / 128;
+    return is_outlier(outline->force[bin], force, 3, least) ||
+           is_outlier(outline->vibration[bin], vibration, 3, least);
+}
+
+/* Whether a bin of the steady part is beyond Tukey's outer fences, and by enough to mark the surface. */
+static bool has_jolt(const rc_outline *outline, const rc_steady_part *part, const quartiles *force,
+                     const quartiles *vibration) {
+    for (uint32_t bin = part->first; bin < part->end; bin++) {
+        if (is_outlier(outline->force[bin], force, 6, part->level / 3) ||
+            outline->vibration[bin] > 3 * vibration->high + part->level / 16) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether bins from `first` on are heavier or louder than the steady part for over a second, or lighter
+ * within it. Quartiles would hide a stretch that long, so it is judged by the medians. */
+static bool has_departure(const survey *whole, const rc_steady_part *part, uint32_t first) {
+    const rc_outline *outline = whole->outline;
+    uint32_t force = part->level - part->vibration,
+             tolerance = share_of(part->level, DEPARTING(whole->scatter));
+    for (uint32_t bin = first, run = 0; bin < outline->count; bin++) {
+        bool inside = bin >= part->first && bin < part->end;
+        bool heavier = outline->force[bin] > force + tolerance;
+        bool lighter = inside && outline->force[bin] + tolerance < force;
+        bool louder = outline->vibration[bin] > 2 * part->vibration + part->level / 32;
+        run =
+            heavier || lighter || (louder && (inside || level_of(outline, bin) > part->level)) ? run + 1 : 0;
+        if (run > outline->a_second + !inside) { /* a bump at either end may straddle one bin more */
+            return true;
+        }
+    }
+    return false;
+}
+
+rc_steady_part rc_outline_find_steady(const rc_outline *outline) {
+    survey whole = survey_of(outline);
+    stretch level[MAX_LEVELS];
+    uint32_t count = find_levels(&whole, level);
+    if (count > 2 && level[count - 1].level < SPARK_OUT(level[count - 2].level)) {
+        count--;
+    }
+    bool descending = true;
+    for (uint32_t i = 1; i < count; i++) {
+        descending &= level[i].level < level[i - 1].level;
+    }
+    const stretch *last = &level[count - 1];
+    quartiles force = quartiles_of(&outline->force[last->first], last->end - last->first);
+    quartiles vibration = quartiles_of(&outline->vibration[last->first], last->end - last->first);
+    rc_steady_part part = {
+        .first = last->first,
+        .end = last->end,
+        .level = force.median + vibration.median,
+        .vibration = vibration.median,
+        .swing = force.high - force.low + vibration.high - vibration.low,
+        .peak = whole.peak,
+        .levels = descending ? count : 1,
+    };
+    while (part.end - part.first > 1 && is_edge(outline, part.first, &force, &vibration)) {
+        part.first++;
+    }
+    while (part.end - part.first > 1 && is_edge(outline, part.end - 1, &force, &vibration)) {
+        part.end--;
+    }
+    part.disturbed = !descending || has_jolt(outline, &part, &force, &vibration) ||
+                     has_departure(&whole, &part, count > 1 ? part.first : 0);
+    return part;
+}
