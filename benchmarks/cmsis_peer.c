@@ -15,7 +15,7 @@
 
 struct {
     int64_t normal, tangential, energy, moment, power, band_all, band_low, band_chosen;
-} arm_sums;
+} peer_sums;
 
 static arm_fir_decimate_instance_q15 by_4, by_10, by_2;
 static q15_t state_4[TAPS(taps_4) + BLOCK], state_10[TAPS(taps_10) + MIDDLE], state_2[TAPS(taps_2) + SLOW];
@@ -30,7 +30,7 @@ static arm_fir_decimate_instance_q15 branch[LEVELS];
 static q15_t branch_state[LEVELS][PACKET_TAPS + 16], band_input[16];
 static uint32_t band_count;
 
-void arm_start_entry(int32_t mean) {
+void shell_start(int32_t mean) {
     offset = (q15_t)-mean;
     arm_fir_decimate_init_q15(&by_4, TAPS(taps_4), 4, taps_4, state_4, BLOCK);
     arm_fir_decimate_init_q15(&by_10, TAPS(taps_10), 10, taps_10, state_10, MIDDLE);
@@ -57,24 +57,24 @@ static void add_spectrum(void) {
     for (int bin = FFT / 2; bin > 0; bin--) {
         above +=
             (uint32_t)(spectrum[2 * bin] * spectrum[2 * bin] + spectrum[2 * bin + 1] * spectrum[2 * bin + 1]);
-        arm_sums.moment += (int64_t)above;
+        peer_sums.moment += (int64_t)above;
     }
-    arm_sums.power += (int64_t)above;
+    peer_sums.power += (int64_t)above;
 }
 
 static void add_bands(void) {
-    add_energy(&arm_sums.band_all, band_input, 16);
+    add_energy(&peer_sums.band_all, band_input, 16);
     for (int level = 0; level < LEVELS; level++) {
         arm_fir_decimate_fast_q15(&branch[level], band_input, band_input, 16u >> level);
         if (level == 0) {
-            add_energy(&arm_sums.band_low, band_input, 8);
+            add_energy(&peer_sums.band_low, band_input, 8);
         }
     }
-    add_energy(&arm_sums.band_chosen, band_input, 1);
+    add_energy(&peer_sums.band_chosen, band_input, 1);
 }
 
 /* One block of two channels. */
-void arm_push_entry(const int16_t *frames) {
+void shell_push(const int16_t *frames) {
     q15_t normal[BLOCK], middle[MIDDLE], slow[SLOW], band[BAND];
     int32_t normal_sum = 0, tangential_sum = 0;
     for (int i = 0; i < BLOCK; i++) {
@@ -82,12 +82,12 @@ void arm_push_entry(const int16_t *frames) {
         tangential_sum += frames[2 * i + 1];
         normal[i] = (q15_t)(frames[2 * i] + offset);
     }
-    arm_sums.normal += normal_sum;
-    arm_sums.tangential += tangential_sum;
+    peer_sums.normal += normal_sum;
+    peer_sums.tangential += tangential_sum;
 
     arm_fir_decimate_fast_q15(&by_4, normal, middle, BLOCK);
     arm_biquad_cascade_df1_fast_q15(&poles, middle, middle, MIDDLE);
-    add_energy(&arm_sums.energy, middle, MIDDLE);
+    add_energy(&peer_sums.energy, middle, MIDDLE);
     for (int i = 0; i < MIDDLE; i++) {
         segment[gathered++] = middle[i];
         if (gathered == FFT) {

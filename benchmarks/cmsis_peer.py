@@ -11,7 +11,7 @@ import numpy as np
 from scipy import signal
 
 from roughcast_codegen.responses import DB4, butterworth_poles, packet_path
-from support import arm
+from support import bare_metal
 
 VERSION = "1.10.3"
 CACHE = Path(__file__).resolve().parent.parent / "build" / "cmsisdsp"
@@ -72,7 +72,7 @@ def _design() -> str:
     return "".join(f"static const q15_t {name}[] = {{{str(row)[1:-1]}}};\n" for name, row in rows.items())
 
 
-class Peer(arm.Machine):
+class Peer(bare_metal.Machine):
     def __init__(self, folder: Path, options: Sequence[str], compiler: str) -> None:
         root = sources()
         for name, text in {"peer_design.h": _design(), **LIBC}.items():
@@ -84,19 +84,19 @@ class Peer(arm.Machine):
             for name in FUNCTIONS[group].split()
         ]
         includes = [f"-I{path}" for path in (folder, root / "Include", root / "PrivateInclude")]
-        elf = arm.build(
+        elf = bare_metal.build(
             folder / "peer.elf", files, "cortex_m0plus", [*options, *OPTIONS, *includes], compiler
         )
         super().__init__(elf, "cortex_m0plus")
 
     def features(self, frames: np.ndarray) -> dict[str, float]:
         """In counts and hertz, to show that the work which is counted is the real work."""
-        self.call("arm_start_entry", int(frames[:, 0].mean()))
+        self.call("shell_start", int(frames[:, 0].mean()))
         self.start_counting()
         for block in frames.reshape(-1, BLOCK, 2):
-            self.call("arm_push_entry", block.tobytes())
+            self.call("shell_push", block.tobytes())
         normal, _, energy, moment, power, whole, low, _ = struct.unpack(
-            "<8q", self.read(*self.symbols["arm_sums"])
+            "<8q", self.read(*self.symbols["peer_sums"])
         )
         return {
             "normal_mean": normal / len(frames),

@@ -3,19 +3,20 @@
     python benchmarks/core.py [--json] [--model MODEL] [--compiler gcc] [--no-peer]
 
 The code is what `generate --target c` writes for the demo's model. Instructions are all that rc_gauge_push
-runs in 4 s of a steady simulated cut, provisional readings included, in blocks of 400 frames at 10 kHz. RAM
-and flash are those of the M0+ build that is counted: the gauge, its stack, the model and the compiler's
-routines, for a firmware that starts the gauge, sets its job and pushes frames.
+runs in 4 s of a steady simulated cut, provisional readings included, in blocks of 400 frames at 10 kHz. The
+worst block is the costliest from the first frame to the final reading. RAM and flash are those of the M0+
+build that is counted: the gauge, its stack, the model and the compiler's routines, for a firmware that takes
+all five steps of docs/c-library.md.
 """
 
 import argparse
 import sys
 import timeit
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,58 +35,62 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 from cmsis_peer import Peer, PeerUnavailable
 
-from support import arm
+from support import bare_metal
 
-RATE, BLOCK = 10000, 400
+RATE, BLOCK, SMALL_BLOCK = 10000, 400, 32
 COUNTED = slice(6 * RATE, 10 * RATE)  # two whole windows
 FOR_SIZE = {"zig": ("-Os", "-Xclang", "-Oz"), "gcc": ("-Os",)}  # `zig cc` takes a plain -Oz as -Os
 FOR_SPEED = ("-O2",)
 
 
+class Cost(NamedTuple):
+    """In instructions."""
+
+    a_frame: float  # in the steady cut
+    worst_block: int
+
+
 def demo_model(folder: Path) -> Model:
-    from roughcast.api.train import train_and_report
+    from roughcast.api.train import train
     from roughcast.experiment.campaign import write_campaign
 
-    return train_and_report(write_campaign(folder), folder / "grinding.json").model
+    return train(write_campaign(folder)).model
 
 
-def count(gauge: arm.ArmGauge, model: Model, frames: np.ndarray) -> tuple[float, int]:
-    """Instructions a frame in the steady cut, and the most that any one block of the pass takes."""
-    channels = frames.shape[1]
-    calibration = Grinder(0, channels=channels).calibration
+def count(gauge: bare_metal.EmulatedGauge, model: Model, frames: np.ndarray, block: int = BLOCK) -> Cost:
+    """Push the whole pass through a gauge that has not yet run."""
+    calibration = Grinder(0, channels=frames.shape[1]).calibration
     values = [quantise.to_fixed(item.trained[0], quantise.decimals_of(item)) for item in model.inputs]
     gauge.start(ffi.buffer(calibration.to_c())[:], values)
-    events = list(gauge.push(frames[: COUNTED.start]))
     gauge.start_counting()
-    costs = []
-    for start in range(COUNTED.start, len(frames), BLOCK):
-        events += gauge.push(frames[start : start + BLOCK])
+    events, costs = [], []
+    for start in range(0, len(frames), block):
+        events += gauge.push(frames[start : start + block])
         costs.append(gauge.take_counts().total())
     if events != [lib.RC_EVENT_START, *[lib.RC_EVENT_PROVISIONAL] * 2, lib.RC_EVENT_FINAL]:
         raise RuntimeError(f"the pass was not measured as expected: events {events}")
-    steady = COUNTED.stop - COUNTED.start
-    return round(sum(costs[: steady // BLOCK]) / steady, 1), max(costs)
+    steady = sum(costs[COUNTED.start // block : COUNTED.stop // block])
+    return Cost(round(steady / (COUNTED.stop - COUNTED.start), 1), max(costs))
 
 
 def measure_core(model: Model, frames: np.ndarray, folder: Path, compiler: str) -> dict[str, float]:
-    def built(cpu: str, options: Sequence[str], source: Model = model) -> arm.ArmGauge:
+    def built(cpu: str = "cortex_m0plus", source: Model = model) -> bare_metal.EmulatedGauge:
         c.generate(source, folder / "c", RATE, None)
-        return arm.ArmGauge(folder / "c", cpu, options, compiler)
+        options = FOR_SIZE[compiler] if cpu == "cortex_m0plus" else FOR_SPEED
+        return bare_metal.EmulatedGauge(folder / "c", cpu, options, compiler)
 
-    small = FOR_SIZE[compiler]
-    gauge = built("cortex_m0plus", small)
-    instructions, worst = count(gauge, model, frames[:, :2])
+    gauge, two_channels = built(), frames[:, :2]
+    usual = count(gauge, model, two_channels)
     stroking = replace(model, chain=replace(model.chain, strokes=4))
     return {
-        "m0plus_instructions": instructions,
-        "m4_instructions": count(built("cortex_m4", FOR_SPEED), model, frames[:, :2])[0],
+        "m0plus_instructions": usual.a_frame,
+        "m4_instructions": count(built("cortex_m4"), model, two_channels).a_frame,
         "ram_bytes": gauge.static_bytes + gauge.stack_bytes,
         "flash_bytes": gauge.flash_bytes,
-        "m0plus_instructions_three_channels": count(built("cortex_m0plus", small), model, frames)[0],
-        "m0plus_instructions_worst_block": worst,
-        "flash_bytes_with_controls_and_strokes": built(
-            "cortex_m0plus", [*small, "-DARM_CONTROLS"], stroking
-        ).flash_bytes,
+        "m0plus_instructions_three_channels": count(built(), model, frames).a_frame,
+        "m0plus_instructions_blocks_of_32": count(built(), model, two_channels, SMALL_BLOCK).a_frame,
+        "m0plus_instructions_worst_block": usual.worst_block,
+        "flash_bytes_with_controls_and_strokes": built(source=stroking).flash_bytes,
     }
 
 

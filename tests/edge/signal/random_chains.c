@@ -15,20 +15,23 @@ static void scramble(void *memory, size_t size) {
 static void make_chain(rc_chain *chain) {
     do {
         scramble(chain, sizeof *chain);
-        chain->rate = rand() % 4 ? rand() % 20001 : 1;
+        chain->rate = rand() % 50002;
         chain->decimation_bits %= 4;
         chain->slow_step %= 12;
         chain->slow_shift %= 17;
         chain->strokes = rand() % 2 ? 0 : chain->strokes % 10;
         chain->part_gap %= 40;
-        int slow_frames = 2 * chain->slow_step << chain->decimation_bits;
-        chain->slice_frames = (uint16_t)(slow_frames * (rand() % 11));
-        chain->block_frames = (uint16_t)(slow_frames * (rand() % 11));
+        int inputs_a_slow = 2 * chain->slow_step << chain->decimation_bits;
+        chain->slice_inputs = (uint16_t)(inputs_a_slow * (rand() % 11));
+        chain->block_inputs = (uint16_t)(inputs_a_slow * (rand() % 11));
+        if (rand() % 2) { /* with no resampling */
+            chain->rate = (int32_t)(chain->slice_inputs * rc_slices_a_second(chain));
+        }
     } while (!rc_chain_is_sound(chain));
 }
 
 int main(int count, char **arguments) {
-    static int16_t frames[60 * RC_SLICE_FRAMES * RC_MAX_CHANNELS];
+    static int16_t frames[60 * RC_MAX_RATE / RC_SLICES_A_SECOND * RC_MAX_CHANNELS];
     static rc_features extractor;
     long finals = 0;
     for (int seed = 0; count > 1 && seed < atoi(arguments[1]); seed++) {
@@ -38,8 +41,11 @@ int main(int count, char **arguments) {
         rc_calibration calibration = {1 + rand() % 3, {rand() % 3, rand() % 5 - 1, rand() % 5 - 1}, {0}};
         scramble(calibration.scale, sizeof calibration.scale);
         rc_features_init(&extractor, &chain, &calibration);
+        if (rand() % 2) {
+            rc_slicer_set_range(&extractor.slicer, rand() % 80000 - 40000, rand() % 80000 - 40000);
+        }
         for (int stretch = 0; stretch < 40; stretch++) {
-            uint32_t left = (uint32_t)rand() % (chain.slice_frames * (rand() % 3 ? 12u : 60u));
+            uint32_t left = (uint32_t)rand() % rc_slice_frames(&chain, rand() % 3 ? 12u : 60u);
             int level = rand() % 2 ? 0 : rand(), noise = 1 << rand() % 17;
             for (uint32_t i = 0; i < left * (uint32_t)calibration.channels; i++) {
                 frames[i] = (int16_t)(level / 2 + rand() % noise);

@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 
 from roughcast.core import definitions
+from roughcast_codegen.chain import MAX_RATE
 from roughcast_codegen.tables.limits import RATES
 from support import program
 from support.signals import RATE, clock, counts, cut, extractor_for, finals, passes_in, sensed, span
@@ -19,7 +20,7 @@ def square_wave(hertz, seconds, rate):
     return np.where(clock(seconds, rate) * hertz % 1 < 0.5, 32767, -32768)
 
 
-@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("rate", [*RATES, 538, 1000, 12800])
 @pytest.mark.parametrize(("channels", "strokes"), [(1, 0), (2, 2), (3, 0)])
 @pytest.mark.parametrize("as_span", [False, True])
 def test_any_chunking_gives_the_same_bits(rate, channels, strokes, as_span):
@@ -41,7 +42,7 @@ def test_any_chunking_gives_the_same_bits(rate, channels, strokes, as_span):
     assert measured(random.choice([1, 2, 3, 5, 399, 2001], len(frames) // 400)) == whole
 
 
-@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("rate", [*RATES, 12800, MAX_RATE])
 @pytest.mark.parametrize("hertz", [0.7, 17, 61, 230, 470])
 def test_full_scale_square_waves(rate, hertz):
     wave = square_wave(hertz, 4, rate)
@@ -54,12 +55,13 @@ def test_full_scale_square_waves(rate, hertz):
     )
 
 
-def test_an_hour_at_full_scale_and_the_highest_rate_is_measured_and_more_is_too_long():
-    rate = max(RATES)
+@pytest.mark.slow
+@pytest.mark.parametrize(("rate", "cutoff_hz"), [(max(RATES), 500), (MAX_RATE, 1000)])
+def test_an_hour_at_full_scale_and_the_highest_rates_is_measured_and_more_is_too_long(rate, cutoff_hz):
     minute = counts(square_wave(17, 60, rate) * 0.995)
-    wanted = span(minute[: 2 * rate], rate).features
+    wanted = span(minute[: 2 * rate], rate, cutoff_hz=cutoff_hz).features
     for minutes, flags in [(60, ()), (61, ("too_long",))]:
-        extractor = extractor_for(minute, rate)
+        extractor = extractor_for(minute, rate, cutoff_hz=cutoff_hz)
         extractor.control("span")
         for _ in range(minutes):
             extractor.push(minute)
@@ -93,6 +95,7 @@ def test_a_pass_across_the_wrap_of_a_frame_counter(strokes, wrap):
     )
 
 
+@pytest.mark.slow
 def test_any_sound_chain_is_safe_to_run(tmp_path):
     options = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *zig.INCLUDES]
     sources = [

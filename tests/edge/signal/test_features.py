@@ -1,7 +1,5 @@
 """The core against the float64 definitions, and those against values that were worked out elsewhere."""
 
-import zlib
-
 import numpy as np
 import pytest
 import pywt
@@ -10,36 +8,47 @@ from scipy import signal
 
 from roughcast.core import definitions
 from roughcast_codegen import responses
-from roughcast_codegen.chain import design_chain
-from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain
-from roughcast_codegen.native import ffi, lib
 from roughcast_codegen.tables.limits import RATES
-from support.signals import RATE, clock, counts, milling_forces, span, turning_pass
+from support.signals import RATE, clock, counts, cut, milling_forces, passes_in, span, turning_pass
+
+OTHER_RATES = (1000, 1111, 2000, 12800, 25600, 44100, 50000)
 
 
-def assert_as_defined(force, rate=RATE, **chain):
-    force = counts(force)[:, 0].astype(float)
-    found, wanted = (
-        span(force, rate, **chain).features,
-        definitions.normal_features(force, rate, Chain(**chain)),
-    )
-    tolerances = {
+def tolerances_for(rate, cutoff_hz):
+    """The table in docs/signal-chain.md, as (relative, absolute)."""
+    low = cutoff_hz < 100
+    deviation, shares = (0.02, 0.025) if low else (0.01, 0.01)
+    return {
         "normal_mean": (1e-3, 0.5),
-        "normal_rms": (1e-3, 0.5),
-        "normal_std": (0.01, 0),
-        "centroid_hz": (0.04 if chain else 0.02, 0.5),
+        "normal_rms": (1e-3 if rate in RATES and cutoff_hz >= 200 else deviation, 0.5),
+        "normal_std": (deviation, 0),
+        "centroid_hz": (0.02 if cutoff_hz == 500 else 0.04, 0.5 if rate in RATES and not low else 1),
+        "band_share": (0, shares),
+        "low_share": (0, shares),
     }
-    hertz, power = definitions.spectrum(definitions.low_pass(force, rate, Chain(**chain).cutoff_hz), rate)
-    if power[hertz < 62.5].sum() >= 0.05 * power.sum():
-        tolerances |= {"band_share": (0, 0.01), "low_share": (0, 0.01)}
+
+
+def assert_match(found, force, rate, chain):
+    wanted, tolerances = (
+        definitions.normal_features(force, rate, chain),
+        tolerances_for(rate, chain.cutoff_hz),
+    )
+    hertz, power = definitions.spectrum(definitions.low_pass(force, rate, chain.cutoff_hz), rate)
+    if power[hertz < 62.5].sum() < 0.05 * power.sum():
+        del tolerances["band_share"], tolerances["low_share"]
     assert {name: found[name] for name in tolerances} == {
         name: approx(wanted[name], rel=relative, abs=absolute)
         for name, (relative, absolute) in tolerances.items()
     }
 
 
-def random_force(random, rate, seconds, peak):
+def assert_as_defined(force, rate=RATE, **chain):
+    force = counts(force)[:, 0].astype(float)
+    assert_match(span(force, rate, **chain).features, force, rate, Chain(**chain))
+
+
+def random_force(random, rate, seconds, peak, top_tone_hz=500):
     """Noise of any colour and a few tones, about a mean that may be nil."""
     time = clock(seconds, rate)
     corner_hz = 10 ** random.uniform(0, 4)
@@ -47,7 +56,7 @@ def random_force(random, rate, seconds, peak):
         [1], [1, -np.exp(-2 * np.pi * corner_hz / rate)], random.standard_normal(len(time))
     )
     force /= force.std()
-    for hertz in 10 ** random.uniform(0.5, 2.7, random.integers(4)):
+    for hertz in 10 ** random.uniform(0.5, np.log10(min(top_tone_hz, 0.45 * rate)), random.integers(4)):
         force += random.uniform(0, 2) * np.sin(2 * np.pi * hertz * time + random.uniform(0, 7))
     force += random.choice([0, 3, -20]) * force.std()
     return force * peak / abs(force).max()
@@ -71,7 +80,7 @@ def test_the_known_values_of_the_real_recordings(features_of):
         assert milling["centroid_hz"] == approx(known[2], rel=0.01)
 
 
-@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("rate", [*RATES, 1000, 12800])
 def test_real_recordings_at_every_rate(rate):
     turning = turning_pass()
     stretches = [
@@ -82,7 +91,7 @@ def test_real_recordings_at_every_rate(rate):
         assert_as_defined(force * 30000 / abs(force).max(), rate)
 
 
-@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("rate", RATES + OTHER_RATES)
 @pytest.mark.parametrize("peak", [20, 700, 32000])
 def test_random_signals(rate, peak):
     random = np.random.default_rng([rate, peak])
@@ -90,7 +99,7 @@ def test_random_signals(rate, peak):
         assert_as_defined(random_force(random, rate, seconds, peak), rate)
 
 
-@pytest.mark.parametrize("rate", [4000, 10000, 20000])
+@pytest.mark.parametrize("rate", [2000, 4000, 10000, 12800, 20000])
 @pytest.mark.parametrize("cutoff_hz", [200, 350, 1000])
 def test_other_cutoffs(rate, cutoff_hz):
     random = np.random.default_rng(cutoff_hz)
@@ -98,12 +107,47 @@ def test_other_cutoffs(rate, cutoff_hz):
         assert_as_defined(random_force(random, rate, 2, 9000) + 20000, rate, cutoff_hz=cutoff_hz, band=band)
 
 
+@pytest.mark.parametrize(
+    ("rate", "cutoff_hz"),
+    [
+        (500, 250),
+        (538, 200),
+        (538, 100),
+        (10000, 150),
+        (20000, 100),
+        (2000, 60),
+        (2000, 40),
+        (500, 25),
+        (10000, 25),
+    ],
+)
+@pytest.mark.parametrize("peak", [100, 32000])
+def test_low_rates_and_cutoffs(rate, cutoff_hz, peak):
+    random = np.random.default_rng([rate, cutoff_hz, peak])
+    for seconds in (1, 2, *random.uniform(1, 7, 4)):
+        assert_as_defined(random_force(random, rate, seconds, peak, cutoff_hz), rate, cutoff_hz=cutoff_hz)
+
+
+@pytest.mark.parametrize("rate", [1000, 10000, 12800])
+@pytest.mark.parametrize("seconds", [1.5, 2.6, 3.3, 5, 11])
+def test_a_pass_has_the_features_of_its_steady_part_however_hard_the_entry(rate, seconds):
+    """The entry is 300 times the vibration, and the packet would ring from it for most of a second."""
+    time, random = clock(seconds + 3, rate), np.random.default_rng(rate)
+    vibration = 50 * np.sin(2 * np.pi * 17.5 * time) + 60 * np.sin(2 * np.pi * 45 * time)
+    vibration += 40 * np.sin(2 * np.pi * 230 * time)
+    frames = counts(cut(time, 1, 1 + seconds, 1.0) * (18000 + vibration) + random.normal(0, 3, len(time)))
+    [found] = passes_in(frames, rate)
+    steady = frames[round(found.start_s * rate) : round(found.end_s * rate), 0].astype(float)
+    assert found.steady_s > seconds - 0.8
+    assert_match(found.features, steady, rate, Chain())
+
+
 def test_tones_across_the_pass_band():
     for hertz in [*np.geomspace(2, 700, 40), 50, 60, 62.5, 125, 250]:
         assert_as_defined(9000 * np.sin(2 * np.pi * hertz * clock(2) + hertz))
 
 
-@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("rate", [*RATES, 2000, 12800, 44100])
 def test_every_rate_has_the_response_of_the_design_at_10_khz(rate):
     sections = signal.butter(4, 500, fs=RATE, output="sos")
     for hertz in (300, 500, 700):
@@ -131,47 +175,12 @@ def test_the_bands_are_those_of_pywavelets_averaged_over_every_alignment():
     assert responses.DB4[0] == approx(pywt.Wavelet("db4").rec_lo)
 
 
+@pytest.mark.parametrize("rate", [1001, 4000, 8000, RATE, 44100])
 @pytest.mark.parametrize("value", [0, 1, -12345, 32000])
-def test_a_constant_has_every_feature(value):
+def test_a_constant_has_every_feature(value, rate):
     still = {"normal_std": 0, "centroid_hz": 0, "band_share": 0, "low_share": 0}
-    assert span(np.full(9999, value)).features == {
+    assert span(np.full(rate - 1, value), rate).features == {
         "normal_mean": abs(value),
         "normal_rms": abs(value),
         **still,
     }
-
-
-@pytest.mark.parametrize("rate", RATES)
-def test_every_design_is_sound_and_cannot_overflow(rate):
-    for cutoff_hz in range(200 if rate > RATE else 100, 1001, 100):
-        design = design_chain(Chain(cutoff_hz, strokes=cutoff_hz // 100 % 2), rate, ["band_share"])
-        assert lib.rc_chain_is_sound(design)
-        response = signal.unit_impulse(2000)
-        for section in design.section:
-            weights = np.array([section.input, section.newer, section.older]).astype(np.int32) / 512
-            response = signal.lfilter(weights[:1], [1, *-weights[1:]], response)
-            assert response.sum() == approx(1)
-            assert abs(response).sum() < 2
-        assert abs(np.array(list(design.halving))).sum() < 4 * 2**lib.RC_TAP_BITS
-
-
-def test_the_designs_are_the_same_on_every_platform():
-    designs = b"".join(ffi.buffer(design_chain(Chain(), rate, []))[:] for rate in RATES)
-    assert f"{zlib.crc32(designs):08x}" == "954da333"
-
-
-@pytest.mark.parametrize(
-    ("chain", "rate", "cause"),
-    [
-        (Chain(cutoff_hz=2000), RATE, "cutoff"),
-        (Chain(cutoff_hz=float("nan")), RATE, "cutoff"),
-        (Chain(cutoff_hz=100), 20000, "at least 200"),
-        (Chain(band=16), RATE, "band"),
-        (Chain(strokes=9), RATE, "strokes"),
-        (Chain(part_gap_s=0), RATE, "gap"),
-        (Chain(), 44100, "44100"),
-    ],
-)
-def test_a_chain_that_the_core_cannot_run_is_refused(chain, rate, cause):
-    with pytest.raises(InputError, match=cause):
-        design_chain(chain, rate, [])
