@@ -1,28 +1,49 @@
 #include "rc_fixed.h"
 
+int64_t rc_multiply(int32_t one, int32_t other) {
+#if defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB == 1
+    /* This CPU keeps only the low word of a product, so the high word is put together from 16-bit halves. */
+    int32_t one_high = one >> 16, other_high = other >> 16, one_low = one & 0xffff,
+            other_low = other & 0xffff;
+    int32_t first = one_high * other_low + (int32_t)((uint32_t)one_low * (uint32_t)other_low >> 16);
+    int32_t second = one_low * other_high + (first & 0xffff);
+    int32_t high = one_high * other_high + (first >> 16) + (second >> 16);
+    return (int64_t)((uint64_t)(uint32_t)high << 32 | (uint32_t)one * (uint32_t)other);
+#else
+    return (int64_t)one * other;
+#endif
+}
+
 uint32_t rc_weigh(uint32_t value, int32_t weight) {
     int32_t low = (int32_t)(value & ((1u << RC_TAP_BITS) - 1));
     return (value >> RC_TAP_BITS) * (uint32_t)weight + (uint32_t)(low * weight >> RC_TAP_BITS);
 }
 
-/* Long division, a bit at a time. The compiler's own 64-bit division is five times the size. */
+/* Long division, for a quotient below 2^31. The compiler's own 64-bit division is five times the size. */
+static uint32_t divide(uint64_t dividend, uint32_t divisor) {
+    /* The dividend's bits move up from `bits` into `rest`, and the quotient's take their place. */
+    uint32_t rest = (uint32_t)(dividend >> 31), bits = (uint32_t)dividend << 1, steps = 31;
+    for (; steps > 4 && rest < divisor >> 4; steps -= 4) { /* the next four bits of the quotient are zeros */
+        rest = rest << 4 | bits >> 28;
+        bits <<= 4;
+    }
+    do {
+        rest = rest << 1 | bits >> 31;
+        bits <<= 1;
+        if (rest >= divisor) {
+            rest -= divisor;
+            bits++;
+        }
+    } while (--steps > 0);
+    return bits;
+}
+
 int32_t rc_proportion(uint64_t value, uint32_t times, uint32_t over) {
     bool negative = value >> 63;
-    uint64_t work = (negative ? 0 - value : value) * times + over / 2;
-    uint32_t rest = (uint32_t)(work >> 31), bits = (uint32_t)work << 1;
-    if (work >> 31 >= over) {
-        bits = INT32_MAX;
-    } else {
-        for (int step = 0; step < 31; step++) {
-            rest = rest << 1 | bits >> 31;
-            bits <<= 1;
-            if (rest >= over) {
-                rest -= over;
-                bits++;
-            }
-        }
-    }
-    return (int32_t)(negative ? 0 - bits : bits);
+    uint64_t size = negative ? 0 - value : value;
+    uint64_t dividend = (times == 1 ? size : size * times) + over / 2;
+    int32_t quotient = dividend >> 31 >= over ? INT32_MAX : (int32_t)divide(dividend, over);
+    return negative ? -quotient : quotient;
 }
 
 uint32_t rc_bit_length(uint32_t value) {

@@ -38,17 +38,22 @@ static inline uint32_t rc_comb(uint32_t *state, uint32_t integral) {
     return third;
 }
 
+/* The whole product. On a Cortex-M0+ this takes a third as long as the compiler's 64-bit multiplication. */
+int64_t rc_multiply(int32_t one, int32_t other);
+
 /* value * weight / 2^RC_TAP_BITS, for a weight of 16 bits, without a 64-bit product. */
 uint32_t rc_weigh(uint32_t value, int32_t weight);
 
 /* value * times / over, rounded, and held within 2^31. `value` is two's complement; `over` is 1 to 2^31. */
 int32_t rc_proportion(uint64_t value, uint32_t times, uint32_t over);
 
+/* How many bits the value needs: 0 for 0. */
 uint32_t rc_bit_length(uint32_t value);
 
 /* A mean after one more value. It follows about as many as it has `seen`, up to 2^bits. */
 int32_t rc_follow(int32_t mean, int32_t value, uint32_t seen, uint32_t bits);
 
+/* Sets bytes to zero: a freestanding compiler has no string.h. */
 void rc_clear(void *memory, size_t size);
 
 #endif

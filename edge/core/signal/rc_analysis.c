@@ -34,8 +34,8 @@ static uint32_t sum_records(rc_window_result *window, const rc_chain *chain, con
     uint32_t mean = (uint32_t)rc_proportion((uint64_t)level, 1, slices);
     uint64_t between = 0; /* at most 52 * 2^56 */
     for (uint32_t slice = window->first; slice != window->end; slice++) {
-        int64_t offset = (int32_t)((uint32_t)ring[slice % RC_RECENT_SLICES].level - mean);
-        between += (uint64_t)(offset * offset);
+        int32_t offset = (int32_t)((uint32_t)ring[slice % RC_RECENT_SLICES].level - mean);
+        between += (uint64_t)rc_multiply(offset, offset);
     }
     spectrum->variance = rc_energy_sum(spectrum->variance, rc_energy_wide(between));
     return (uint32_t)rc_slow_level(chain, level, slices * samples);

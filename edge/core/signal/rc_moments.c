@@ -37,7 +37,7 @@ static uint32_t empty_sums(rc_moments *moments, const rc_chain *chain, rc_power 
     int32_t bits = 2 * ((int32_t)shift - SAMPLE_TO_LEVEL) + LAG_SHIFT - RC_PROBE_WEIGHT_BITS;
     power->level += level;
     power->square +=
-        (uint64_t)((int64_t)(int32_t)centre * (int32_t)(level + offsets)) + widen(variance, bits);
+        (uint64_t)rc_multiply((int32_t)centre, (int32_t)(level + offsets)) + widen(variance, bits);
     power->moment += widen(moment, bits);
     return energy;
 }

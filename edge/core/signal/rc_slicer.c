@@ -65,9 +65,10 @@ static void start_slice(rc_slicer *slicer) {
 
 void rc_slice_pack(rc_slice_record *record, const rc_chain *chain, const rc_power *power,
                    const uint32_t *slow) {
-    int64_t level = (int32_t)power->level;
-    record->level = (int32_t)level;
-    record->spread = rc_energy_wide(power->square * rc_slice_samples(chain) - (uint64_t)(level * level));
+    int32_t level = (int32_t)power->level;
+    record->level = level;
+    record->spread =
+        rc_energy_wide(power->square * rc_slice_samples(chain) - (uint64_t)rc_multiply(level, level));
     record->moment = rc_energy_wide(power->moment);
 
     /* Eight bits about the first sample leave noise 40 dB below what the slice itself holds. */
@@ -98,11 +99,11 @@ static void complete_slice(rc_slicer *slicer) {
 
     if (slicer->mean_frames != slice->sums.frames) {
         slicer->mean_frames = slice->sums.frames;
-        slicer->mean_factor = (uint32_t)rc_proportion((uint64_t)1 << RECIPROCAL_BITS, 1, slice->sums.frames);
+        slicer->mean_factor = rc_proportion((uint64_t)1 << RECIPROCAL_BITS, 1, slice->sums.frames);
     }
     for (uint32_t axis = 0; axis < RC_AXIS_COUNT; axis++) {
         if (slicer->present >> axis & 1) {
-            int64_t scaled = (int64_t)(slice->sums.axis[axis] * slicer->mean_factor);
+            int64_t scaled = rc_multiply((int32_t)slice->sums.axis[axis], slicer->mean_factor);
             slice->mean[axis] = ((int32_t)(scaled >> (RECIPROCAL_BITS - RC_MEAN_BITS - 1)) + 1) >> 1;
         }
     }

@@ -54,9 +54,10 @@ typedef struct {
     rc_clip_limits limits;
     rc_calibration calibration;
     rc_slice slice;
-    int32_t first;                     /* the sample that the filter was started with */
-    uint32_t mean_frames, mean_factor; /* a number of frames, and its reciprocal: dividing is slow */
-    int32_t deviation_factor;
+    int32_t first; /* the sample that the filter was started with */
+    /* Dividing is slow, so reciprocals are kept. `mean_factor` is that of `mean_frames`. */
+    uint32_t mean_frames;
+    int32_t mean_factor, deviation_factor;
     rc_resampler resampler;
     rc_filter filter;
 } rc_slicer;

@@ -88,7 +88,7 @@ static void add_padded_slice(const rc_span *span, rc_slicer *slicer, rc_windows 
     const rc_chain *chain = slicer->chain;
     int32_t mean = window_mean(span), padding = (int32_t)(rc_slice_samples(chain) - samples);
     power.level += (uint32_t)(padding * mean);
-    power.square += (uint64_t)((int64_t)(padding * mean) * mean);
+    power.square += (uint64_t)rc_multiply(padding * mean, mean);
 
     int16_t counts = (int16_t)rc_clamp(rc_round_shift(mean, RC_LEVEL_BITS), INT16_MIN, INT16_MAX);
     for (; slicer->inputs < chain->slice_inputs; slicer->inputs++) {

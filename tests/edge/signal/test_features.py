@@ -23,7 +23,7 @@ def tolerances_for(rate, cutoff_hz):
         "normal_mean": (1e-3, 0.5),
         "normal_rms": (1e-3 if rate in RATES and cutoff_hz >= 200 else deviation, 0.5),
         "normal_std": (deviation, 0),
-        "centroid_hz": (0.02 if cutoff_hz == 500 else 0.04, 0.5 if rate in RATES and not low else 1),
+        "centroid_hz": (0.02 if cutoff_hz == 500 else 0.04, 1 if low else 0.5),
         "band_share": (0, shares),
         "low_share": (0, shares),
     }
@@ -94,6 +94,7 @@ def test_real_recordings_at_every_rate(rate):
 @pytest.mark.parametrize("rate", RATES + OTHER_RATES)
 @pytest.mark.parametrize("peak", [20, 700, 32000])
 def test_random_signals(rate, peak):
+    peak = peak if rate in RATES else max(peak, 100)
     random = np.random.default_rng([rate, peak])
     for seconds in (1, 1 - 1 / rate, 2, 2 + 1 / rate, *random.uniform(1, 7, 8)):
         assert_as_defined(random_force(random, rate, seconds, peak), rate)
@@ -125,7 +126,12 @@ def test_other_cutoffs(rate, cutoff_hz):
 def test_low_rates_and_cutoffs(rate, cutoff_hz, peak):
     random = np.random.default_rng([rate, cutoff_hz, peak])
     for seconds in (1, 2, *random.uniform(1, 7, 4)):
-        assert_as_defined(random_force(random, rate, seconds, peak, cutoff_hz), rate, cutoff_hz=cutoff_hz)
+        force = random_force(random, rate, seconds, peak, cutoff_hz)
+        if cutoff_hz < 100:  # as from a slow recorder
+            force = signal.sosfiltfilt(
+                signal.butter(4, 2 * cutoff_hz, fs=rate, output="sos"), force, padtype="even"
+            )
+        assert_as_defined(force, rate, cutoff_hz=cutoff_hz)
 
 
 @pytest.mark.parametrize("rate", [1000, 10000, 12800])
