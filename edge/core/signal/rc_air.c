@@ -90,7 +90,7 @@ void rc_air_move(rc_air *air, const rc_load *load) {
     bool louder = load->deviation > 2 * air->zero.deviation;
     bool quieter = 2 * load->deviation < air->zero.deviation;
     if (louder || quieter) { /* other air, whose jitter is not known yet */
-        air->jitter = rc_air_vibration(air, load, 0) / 2;
+        air->jitter = rc_air_vibration(air, load, 0) / (louder ? 2 : 1);
     }
     air->zero = *load;
     air->learnt = MOVED_SLICES;

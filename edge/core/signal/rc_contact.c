@@ -10,7 +10,7 @@
 #define LEVEL_BITS 5  /* the level of the cut follows over 32 slices */
 
 /* Times, in milliseconds. */
-#define START_UP_MS 320       /* a recorder may take this long to settle */
+#define START_UP_MS 560       /* a recorder may take this long to settle */
 #define CALM_CUT_MS 480       /* a load that does not shake is taken for a cut only after this long */
 #define SETTLING_MS 1000      /* a light, calm load this soon after a cut is the sensor creeping back */
 #define DWELL_MS 1000         /* a feed that stops can leave a calm load on the tool for less than this */
@@ -23,6 +23,7 @@
 #define PLUNGE_LOW_LOAD_MS 120000
 
 /* Ratios of deviations to the noise in air. */
+#define LIVELY(noise) ((noise) + (noise) / 4)
 #define CALM 2
 #define SHAKING 3
 #define PLAINLY_SHAKING 6
@@ -33,11 +34,13 @@
 #define ENGAGED(level) ((level) / 8 * 5)
 #define LOW(level) ((level) / 8 * 3)
 #define CLEAR(level) ((level) / 4)
+#define UNDER_ANY_OVERLOAD(level) ((level) / 16 * 3)
 #define LIGHT(level) ((level) / 8)
 #define SLIGHT(level) ((level) / 16)
 #define NEGLIGIBLE(level) ((level) / 32)
 #define STILL(level) ((level) / 64)
 
+#define SUDDEN 4                           /* times as fast as the load had been moving */
 #define FAINT(threshold) (3 * (threshold)) /* air wanders this far now and then */
 
 static uint32_t rest_slices(const rc_contact *contact) {
@@ -72,7 +75,7 @@ void rc_contact_forget(rc_contact *contact, bool in_air) {
     contact->trusted = in_air;
     contact->assumed = false;
     contact->air.learnt = 0;
-    contact->air_slices = contact->quiet_run = 0;
+    contact->age = contact->air_slices = contact->quiet_run = 0;
     rc_clear(&contact->dry_zero, sizeof contact->dry_zero);
 }
 
@@ -107,10 +110,10 @@ static void follow_touch(rc_contact *contact, uint32_t level) {
                 (uint32_t)rc_follow((int32_t)touch->deviation, load->deviation, touch->slices, LEVEL_BITS);
         }
     }
-    if (touch->slices == 1) {
-        touch->first_step = level;
-    } else if (touch->slices == REST) {
-        touch->abrupt = rc_difference(level, touch->first_step) <= STILL(level) + 3 * air->jitter;
+    touch->lively_slices += load->deviation > LIVELY(air->zero.deviation) + MIN_DEVIATION;
+    if (touch->slices == REST) { /* its first whole slice was already at this load */
+        touch->abrupt =
+            rc_air_distance(air, load, rc_air_recent(air, REST - 1)) + air->jitter <= STILL(level);
     }
     uint32_t slack = rc_air_threshold(air) / 2 + STILL(touch->level);
     rc_shelves_add(&touch->shelves, air, touch->slices++, level, slack);
@@ -152,28 +155,34 @@ static bool is_air(const rc_contact *contact, const rc_load *load) {
     return level < NEGLIGIBLE(touch->level) && CALM * (uint32_t)load->deviation < touch->deviation;
 }
 
-/* Whether a contact that has not shaken is something other than a cut. A tool takes time to enter, and one
- * cut shakes much as the last did. A stroke is sharp and brief, so it is not judged. */
-static bool is_implausible(const rc_contact *contact) {
+/* Whether the contact has added no vibration at all, and nothing else vouches for it. A gate does, and a
+ * stroke is too brief to judge. */
+static bool is_lifeless(const rc_contact *contact) {
     const rc_touch *touch = &contact->touch;
-    if (contact->state != RC_LOADED || contact->marked || contact->chain->strokes > 0) {
-        return false;
-    }
-    uint32_t plain = PLAINLY_SHAKING * rc_air_vibration(&contact->air, &contact->air.zero, 0) + MIN_DEVIATION;
-    return touch->abrupt ||
-           (uint64_t)contact->last_vibration * touch->level > (uint64_t)plain * contact->last_level;
+    return contact->state == RC_LOADED && 2 * touch->lively_slices < touch->slices && !contact->marked &&
+           contact->chain->strokes == 0;
 }
 
-/* Whether the contact is too slight to be told of at all. */
+/* Whether a cut at this level would shake plainly, to go by the last one. */
+static bool should_shake(const rc_contact *contact) {
+    uint32_t plain = PLAINLY_SHAKING * rc_air_vibration(&contact->air, &contact->air.zero, 0) + MIN_DEVIATION;
+    return (uint64_t)contact->last_vibration * contact->touch.level > (uint64_t)plain * contact->last_level;
+}
+
+/* A cut need not shake more than a noisy sensor does. But a tool takes time to enter, and cuts are alike. */
+static bool is_implausible(const rc_contact *contact) {
+    return is_lifeless(contact) && (contact->touch.abrupt || should_shake(contact));
+}
+
+/* Whether the contact is so surely no cut that it is not told of at all. */
 static bool is_trifling(const rc_contact *contact) {
     const rc_touch *touch = &contact->touch;
-    if (touch->level < FAINT(rc_air_threshold(&contact->air))) {
-        return true;
+    uint32_t threshold = rc_air_threshold(&contact->air);
+    if (contact->state != RC_LOADED) {
+        return touch->level < threshold || touch->level < NEGLIGIBLE(contact->last_level);
     }
-    if (contact->state == RC_LOADED && contact->last_level > 0) {
-        return touch->level < SLIGHT(contact->last_level) || (touch->abrupt && is_implausible(contact));
-    }
-    return touch->level < NEGLIGIBLE(contact->last_level);
+    return touch->level < FAINT(threshold) || touch->level < NEGLIGIBLE(contact->last_level) ||
+           (is_lifeless(contact) && should_shake(contact));
 }
 
 bool rc_contact_is_cut(const rc_contact *contact) {
@@ -254,12 +263,20 @@ static rc_contact_event give_up(rc_contact *contact, uint32_t last, const rc_loa
     return end(contact, extent, zero);
 }
 
+static bool has_started_up(const rc_contact *contact) {
+    return contact->age >= RC_SLICES_IN(contact->chain, START_UP_MS);
+}
+
 /* The load at rest is more like air than the zero is. That was coolant or a spindle, if it is known to have
  * been air or `was_cut` is false, and else a cut. */
 static rc_contact_event step_down(rc_contact *contact, bool was_cut) {
     rc_load load = resting_load(contact);
-    bool settled = contact->air_slices >= RC_SLICES_IN(contact->chain, START_UP_MS);
-    bool no_zero = was_cut && !contact->trusted && settled;
+    bool no_zero = was_cut && !contact->trusted && has_started_up(contact);
+    if (no_zero) {
+        contact->last_vibration = rc_air_vibration(&contact->air, &contact->air.zero, load.deviation);
+        contact->last_level =
+            rc_air_distance(&contact->air, &contact->air.zero, &load) + contact->last_vibration;
+    }
     contact->assumed = false;
     return_to_air(contact, &load);
     return no_zero ? RC_CONTACT_NO_ZERO : RC_CONTACT_NOTHING;
@@ -273,7 +290,9 @@ static rc_contact_event step_in_air(rc_contact *contact, uint32_t level) {
     if (contact->air.learnt > 0 && level > rc_air_threshold(&contact->air)) {
         return begin(contact, RC_LOADED);
     }
-    if (contact->quiet_run >= rest_slices(contact)) {
+    /* The end of a cut that has no mean force shows only as quiet, and that may come slowly. */
+    bool may_be_cut = !contact->trusted && has_started_up(contact) && !is_much_quieter(contact);
+    if (contact->quiet_run >= (may_be_cut ? RC_SLICES_IN(contact->chain, DWELL_MS) : rest_slices(contact))) {
         return step_down(contact, is_much_quieter(contact));
     }
     if (contact->quiet_run == 0) {
@@ -283,26 +302,35 @@ static rc_contact_event step_in_air(rc_contact *contact, uint32_t level) {
     return RC_CONTACT_NOTHING;
 }
 
-/* The load has begun to shake. If it had been calm at another level, or creeping, then that was air. */
+/* The calm load from which the cut has risen, or NULL. That is a shelf, or the end of a creep that was far
+ * slower than the rise since. */
+static const rc_load *foot_of_cut(const rc_contact *contact) {
+    const rc_air *air = &contact->air;
+    const rc_shelves *shelves = &contact->touch.shelves;
+    const rc_shelf *shelf = top_shelf(&contact->touch);
+    const rc_load *now = rc_air_recent(air, 0), *foot = shelf ? &shelf->load : NULL;
+    if (shelves->pause_end > 0) {
+        uint64_t creep = rc_air_distance(air, &shelves->pause_load, &air->zero);
+        uint64_t rise = rc_air_distance(air, now, &shelves->pause_load);
+        if (rise * shelves->pause_end > SUDDEN * creep * (contact->touch.slices - shelves->pause_end)) {
+            foot = &shelves->pause_load;
+        }
+    }
+    if (foot == NULL || !is_within(contact, foot->deviation, SHAKING)) {
+        return NULL;
+    }
+    /* A load that has fallen back towards the zero was a bump at the entry. */
+    uint32_t step = rc_air_distance(air, foot, &air->zero), rise = rc_air_distance(air, now, foot);
+    return rise > LIGHT(step) && (rise > step || rc_air_distance(air, now, &air->zero) > step) ? foot : NULL;
+}
+
 static rc_contact_event start_cutting(rc_contact *contact) {
-    rc_air *air = &contact->air;
-    const rc_touch *touch = &contact->touch;
-    const rc_load *earlier = rc_air_recent(air, RC_RECENT_LOADS - 1);
-    uint64_t late_rise = rc_air_distance(air, rc_air_recent(air, 0), earlier);
-    uint64_t early_rise = rc_air_distance(air, earlier, &air->zero);
-    bool sudden = touch->slices >= 4 * RC_RECENT_LOADS && late_rise > NEGLIGIBLE(early_rise) * 8 &&
-                  late_rise * touch->slices > 4 * RC_RECENT_LOADS * early_rise;
-    const rc_shelf *shelf = top_shelf(touch);
-    bool left_shelf =
-        shelf && rc_air_distance(air, rc_air_recent(air, 0), &shelf->load) > LIGHT(shelf->level);
-    if (!sudden && !left_shelf) {
+    const rc_load *foot = foot_of_cut(contact);
+    if (foot == NULL) {
         contact->state = RC_CUTTING;
         return RC_CONTACT_NOTHING;
     }
-    rc_load zero =
-        left_shelf && (!sudden || touch->slices - shelf->end <= RC_RECENT_LOADS) ? shelf->load : *earlier;
-    zero.deviation = (int32_t)rc_least((uint32_t)zero.deviation, SHAKING * (uint32_t)air->zero.deviation);
-    return begin_again(contact, &zero);
+    return begin_again(contact, foot);
 }
 
 static rc_contact_event step_loaded(rc_contact *contact) {
@@ -343,8 +371,8 @@ static rc_contact_event come_to_rest(rc_contact *contact) {
     rc_load load = resting_load(contact);
     uint32_t rest = rest_slices(contact), last = touch->slices - rest;
     const rc_shelf *shelf = rc_shelves_match(&touch->shelves, &contact->air, &load, rest);
-    /* No overload is eight times its cut, and strokes follow each other too soon to wait. */
-    if (shelf && (shelf->level < LIGHT(touch->level) || contact->chain->strokes > 0)) {
+    /* No overload is five times its cut, and strokes follow each other too soon to wait. */
+    if (shelf && (shelf->level < UNDER_ANY_OVERLOAD(touch->level) || contact->chain->strokes > 0)) {
         return end(contact, extent_until(contact, last, shelf, &load), &load);
     }
     if (is_air(contact, &load)) {
@@ -419,6 +447,7 @@ static rc_contact_event step_on_shelf(rc_contact *contact) {
 rc_contact_event rc_contact_step(rc_contact *contact, const rc_slice *slice) {
     rc_air *air = &contact->air;
     rc_air_record(air, slice);
+    contact->age += contact->age < UINT32_MAX;
     uint32_t level = rc_air_level(air, rc_air_recent(air, 0)), low_run = contact->touch.low_run;
     bool quiet = air->learnt > 0 && CALM * slice->deviation + MIN_DEVIATION < air->zero.deviation;
     contact->quiet_run = count_run(contact->quiet_run, quiet);
@@ -439,14 +468,16 @@ bool rc_contact_is_engaged(const rc_contact *contact, const rc_load *load) {
 }
 
 bool rc_contact_suspects_zero(const rc_contact *contact) {
-    return !contact->trusted && contact->quiet_run >= 2 && contact->state != RC_IN_AIR;
+    return !contact->trusted && contact->quiet_run >= 2 && has_started_up(contact) &&
+           (contact->state != RC_IN_AIR || is_much_quieter(contact));
 }
 
 bool rc_contact_has_odd_shelf(const rc_contact *contact, const rc_extent *extent, uint32_t number,
                               uint32_t level) {
     const rc_shelves *shelves = &contact->touch.shelves;
     for (const rc_shelf *shelf = shelves->shelf; shelf != shelves->shelf + shelves->count; shelf++) {
-        if (shelf->end > extent->first && shelf->end <= number && shelf->force > SLIGHT(level) &&
+        if (shelf->end > extent->first && shelf->end <= number &&
+            shelf->force > rc_greatest(SLIGHT(level), FAINT(rc_air_threshold(&contact->air))) &&
             shelf->force < ENGAGED(level) && shelf->level < ENGAGED(level)) {
             return true;
         }

@@ -39,7 +39,7 @@ typedef struct {
     uint32_t slices;
     uint32_t level, deviation; /* those of the cut of late, which gaps and exits do not lower */
     uint32_t newest_level;
-    uint32_t first_step; /* the level of its first whole slice */
+    uint32_t lively_slices; /* with a little more vibration than air */
     uint32_t shaking_run, calm_run, low_run;
     uint32_t longest_gap;  /* a brief low run that the cut came back from */
     bool abrupt;           /* it reached its level at once, as when something is switched */
@@ -53,11 +53,13 @@ typedef struct {
 typedef struct {
     const rc_chain *chain;
     rc_contact_state state;
-    bool plunging; /* set by the caller: a lighter level is expected after a heavier one */
-    bool marked;   /* set by the caller: a gate says that any contact is a cut */
-    bool trusted;  /* the zero is known to be air, from a tare or a whole pass */
-    bool assumed;  /* the zero was taken from a load that still shook */
-    uint32_t air_slices, quiet_run;
+    bool plunging;       /* set by the caller: a lighter level is expected after a heavier one */
+    bool marked;         /* set by the caller: a gate says that any contact is a cut */
+    bool trusted;        /* the zero is known to be air, from a tare or a whole pass */
+    bool assumed;        /* the zero was taken from a load that still shook */
+    uint32_t age;        /* slices since the zero was forgotten */
+    uint32_t air_slices; /* since the last contact */
+    uint32_t quiet_run;  /* of slices much quieter than the zero */
     uint32_t last_level, last_vibration; /* of the last cut, or 0 */
     rc_load dry_zero;                    /* the zero without coolant, or 0 counts until there is one */
     rc_extent extent;

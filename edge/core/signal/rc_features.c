@@ -45,10 +45,11 @@ static void describe(rc_features *extractor, uint32_t flags) {
     const rc_chain *chain = extractor->chain;
     rc_measurement *found = &extractor->found;
     bool in_span = extractor->phase == RC_PHASE_SPAN, of_strokes = chain->strokes > 0 && !in_span;
+    uint32_t trimmed = found->contact_end - found->contact_start - found->frames;
     /* Strokes count however short they are, and a span may be a few frames short of its seconds. */
     uint32_t allowance = of_strokes ? INT32_MAX
                          : in_span  ? rc_slice_frames(chain, 1) / 8
-                                    : rc_slice_frames(chain, TRIMMED_SLICES);
+                                    : rc_least(rc_slice_frames(chain, TRIMMED_SLICES), trimmed);
     rc_pass *pass = &extractor->pass;
     found->flags |= flags | extractor->flags;
     rc_pass_describe(pass, found, &extractor->slicer, &extractor->fit, extractor->frame, allowance);

@@ -108,7 +108,11 @@ rc_slice_range rc_measure(rc_measurement *result, const rc_history *history, con
 
     zero_line line = {&history->bin[first], end - first, extent->before, {0}};
     bool drifted = take_out_drift(&line, extent, air, chain);
-    rc_outline outline = {.count = line.count, .a_second = ((rc_slices_a_second(chain) - 1) >> bits) + 1};
+    rc_outline outline = {
+        .count = line.count,
+        .a_second = ((rc_slices_a_second(chain) - 1) >> bits) + 1,
+        .long_bins = result->bin_slices > 2 * rc_slices_a_second(chain),
+    };
     uint64_t area = 0;
     for (uint32_t bin = 0; bin < line.count; bin++) {
         outline.force[bin] = force_of(&line, air, bin);

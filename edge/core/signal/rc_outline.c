@@ -13,6 +13,7 @@
     rc_greatest(WHOLE / 32, 2 * (scatter)) /* narrow, so that few bins of a ramp agree */
 #define BELONGING(scatter) rc_greatest(WHOLE / 8, 4 * (scatter)) /* wide enough for taper and warming up */
 #define DEPARTING(scatter) rc_greatest(WHOLE / 6, 4 * (scatter))
+#define ANOTHER_LEVEL(scatter) rc_greatest(WHOLE / 5, 2 * (scatter))
 #define MAX_SCATTER (WHOLE * 3 / 8) /* keeps those within the range of rc_weigh */
 
 #define LOWEST_LEVEL(peak) ((peak) / 20) /* anything lighter is air, or rubbing */
@@ -22,6 +23,10 @@
 typedef struct {
     uint32_t low, median, high;
 } quartiles;
+
+typedef struct {
+    quartiles force, vibration;
+} spread;
 
 /* Bins at one level. */
 typedef struct {
@@ -151,6 +156,22 @@ static stretch find_stretch(const survey *whole, uint32_t first, uint32_t end) {
     return found;
 }
 
+/* Joins neighbours whose levels differ little, as when a cut grows slowly heavier. Returns how many are left.
+ */
+static uint32_t join_alike(const survey *whole, stretch *level, uint32_t count) {
+    stretch *last = level;
+    for (const stretch *next = level + 1; next != level + count; next++) {
+        uint32_t heavier = rc_greatest(last->level, next->level);
+        if (rc_difference(last->level, next->level) <= share_of(heavier, ANOTHER_LEVEL(whole->scatter))) {
+            last->end = next->end;
+            last->level = next->level;
+        } else {
+            *++last = *next;
+        }
+    }
+    return (uint32_t)(last - level) + 1;
+}
+
 /* Lists the lasting levels in order of time, and returns how many there are. */
 static uint32_t find_levels(const survey *whole, stretch *level) {
     const rc_outline *outline = whole->outline;
@@ -158,7 +179,7 @@ static uint32_t find_levels(const survey *whole, stretch *level) {
     level[0] = find_stretch(whole, 0, outline->count);
     /* Another level lasts from one to two seconds at least, by the length of the commonest. */
     uint32_t lasting = rc_least(rc_greatest(level[0].agreeing / 4, outline->a_second), 2 * outline->a_second);
-    lasting = rc_greatest(lasting, 2);
+    lasting = rc_greatest(lasting, outline->long_bins ? 2 : 3);   /* two bins of a slow entry may agree */
     for (uint32_t gap = 0; gap <= count && count < MAX_LEVELS;) { /* each gap lies before level[gap] */
         uint32_t first = gap > 0 ? level[gap - 1].end : 0,
                  end = gap < count ? level[gap].first : outline->count;
@@ -175,7 +196,7 @@ static uint32_t find_levels(const survey *whole, stretch *level) {
         }
         level[gap] = found;
     }
-    return count;
+    return join_alike(whole, level, count);
 }
 
 /* Whether `value` is beyond the quartiles by more than `halves` halves of their range, and by `least`. */
@@ -185,23 +206,34 @@ static bool is_outlier(uint32_t value, const quartiles *usual, uint32_t halves, 
 }
 
 /* The last of the entry and the first of the exit are beyond Tukey's inner fences. */
-static bool is_edge(const rc_outline *outline, uint32_t bin, const quartiles *force,
-                    const quartiles *vibration) {
-    uint32_t least = (force->median + vibration->median) / 128;
-    return is_outlier(outline->force[bin], force, 3, least) ||
-           is_outlier(outline->vibration[bin], vibration, 3, least);
+static bool is_edge(const rc_outline *outline, uint32_t bin, const spread *usual) {
+    uint32_t least = (usual->force.median + usual->vibration.median) / 128;
+    return is_outlier(outline->force[bin], &usual->force, 3, least) ||
+           is_outlier(outline->vibration[bin], &usual->vibration, 3, least) ||
+           outline->vibration[bin] >
+               2 * usual->vibration.median + least; /* of a few bins, the edges set the fences */
 }
 
-/* Whether a bin of the steady part is beyond Tukey's outer fences, and by enough to mark the surface. */
-static bool has_jolt(const rc_outline *outline, const rc_steady_part *part, const quartiles *force,
-                     const quartiles *vibration) {
-    for (uint32_t bin = part->first; bin < part->end; bin++) {
-        if (is_outlier(outline->force[bin], force, 6, part->level / 3) ||
-            outline->vibration[bin] > 3 * vibration->high + part->level / 16) {
-            return true;
+/* A jolt is beyond Tukey's outer fences, and by enough to mark the surface. */
+static bool is_jolt(const rc_outline *outline, uint32_t bin, const spread *usual) {
+    uint32_t level = usual->force.median + usual->vibration.median;
+    return is_outlier(outline->force[bin], &usual->force, 6, level / 3) ||
+           outline->vibration[bin] > 3 * usual->vibration.high + level / 16;
+}
+
+/* How many of `count` bins are entry or exit, going inwards from bin `outer` by `step`. The far side of a
+ * bump passes through the level of the cut, so one or two ordinary bins do not end the search. */
+static uint32_t edge_length(const rc_outline *outline, const spread *usual, uint32_t outer, int32_t step,
+                            uint32_t count) {
+    uint32_t length = 0, reach = rc_least(outline->a_second / 2, count / 4);
+    for (uint32_t i = 0; i < count / 2 && i <= length + reach; i++) {
+        uint32_t bin = outer + (uint32_t)step * i;
+        bool near = i <= length + (i == 1 && reach > 0);
+        if (near ? is_edge(outline, bin, usual) : i <= reach && is_jolt(outline, bin, usual)) {
+            length = i + 1;
         }
     }
-    return false;
+    return length;
 }
 
 /* Whether bins from `first` on are heavier or louder than the steady part for over a second, or lighter
@@ -236,24 +268,22 @@ rc_steady_part rc_outline_find_steady(const rc_outline *outline) {
         descending &= level[i].level < level[i - 1].level;
     }
     const stretch *last = &level[count - 1];
-    quartiles force = quartiles_of(&outline->force[last->first], last->end - last->first);
-    quartiles vibration = quartiles_of(&outline->vibration[last->first], last->end - last->first);
+    uint32_t length = last->end - last->first;
+    spread usual = {quartiles_of(&outline->force[last->first], length),
+                    quartiles_of(&outline->vibration[last->first], length)};
+    uint32_t entry = edge_length(outline, &usual, last->first, 1, length);
     rc_steady_part part = {
-        .first = last->first,
-        .end = last->end,
-        .level = force.median + vibration.median,
-        .vibration = vibration.median,
-        .swing = force.high - force.low + vibration.high - vibration.low,
+        .first = last->first + entry,
+        .end = last->end - edge_length(outline, &usual, last->end - 1, -1, length - entry),
+        .level = usual.force.median + usual.vibration.median,
+        .vibration = usual.vibration.median,
+        .swing = usual.force.high - usual.force.low + usual.vibration.high - usual.vibration.low,
         .peak = whole.peak,
         .levels = descending ? count : 1,
     };
-    while (part.end - part.first > 1 && is_edge(outline, part.first, &force, &vibration)) {
-        part.first++;
+    part.disturbed = !descending || has_departure(&whole, &part, count > 1 ? part.first : 0);
+    for (uint32_t bin = part.first; bin < part.end; bin++) {
+        part.disturbed |= is_jolt(outline, bin, &usual);
     }
-    while (part.end - part.first > 1 && is_edge(outline, part.end - 1, &force, &vibration)) {
-        part.end--;
-    }
-    part.disturbed = !descending || has_jolt(outline, &part, &force, &vibration) ||
-                     has_departure(&whole, &part, count > 1 ? part.first : 0);
     return part;
 }

@@ -11,6 +11,7 @@
 typedef struct {
     uint32_t count;    /* of bins */
     uint32_t a_second; /* the fewest bins that last a second */
+    bool long_bins;    /* each lasts over two seconds */
     uint32_t force[RC_BINS], vibration[RC_BINS];
 } rc_outline;
 

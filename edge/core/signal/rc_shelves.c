@@ -15,6 +15,9 @@ static void note_plateau(rc_shelves *shelves, const rc_air *air, uint32_t number
     if (plateau->slices < MIN_SHELF_SLICES) {
         return;
     }
+    /* The plateau's last slices may hold the first of the rise. */
+    shelves->pause_load = rc_air_recent_mean(air, rc_least(plateau->slices - 3, RC_RECENT_LOADS - 4), 2);
+    shelves->pause_end = number;
     bool same = shelf && shelf->slices_above == 0 &&
                 rc_difference(plateau->level, shelf->level) <= PLATEAU_TOLERANCE(shelf->level);
     if (!same) {
@@ -27,8 +30,7 @@ static void note_plateau(rc_shelves *shelves, const rc_air *air, uint32_t number
         shelf->level = plateau->level;
         shelf->slices_on = plateau->slices;
     }
-    /* The plateau's last slices may hold the first of the rise. */
-    shelf->load = rc_air_recent_mean(air, rc_least(plateau->slices - 3, RC_RECENT_LOADS - 4), 2);
+    shelf->load = shelves->pause_load;
     shelf->force = rc_air_distance(air, &shelf->load, &air->zero);
     shelf->end = number;
 }

@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
     uint32_t count;
     rc_plateau plateau;             /* the one that the newest slice is in */
+    uint32_t pause_end;             /* the slice that ended the last plateau, a shelf or not, or 0 */
+    rc_load pause_load;             /* on that plateau */
     rc_shelf shelf[RC_MAX_SHELVES]; /* the lowest first */
 } rc_shelves;
 

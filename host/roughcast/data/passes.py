@@ -16,7 +16,8 @@ from roughcast_codegen.model import Chain
 
 _LEAD_IN_S = 2  # of air, for the core to find its zero and the noise
 _AIR_SEEN_S = 0.08  # the least air by which the core tells that it started in a cut
-_AIR_AFTER_S = 1.0  # the most air after that moment that is taken as the zero
+_AIR_AFTER_S = 3.0  # time for the sensor to settle after that cut, if the recording has it
+_ZERO_S = 1.0  # the last of that air is the zero
 _LIGHTEST_FIRST_CUT = 0.25  # of the later cuts: a lighter load at the start may be coolant or a spindle
 
 
@@ -97,8 +98,9 @@ def _with_first_zeroed(recording: Recording, chain: Chain, passes: list[Pass]) -
         return passes
     noticed_s, later = passes[0].contact_s[1], passes[1:]
     air_end_s = min(noticed_s + _AIR_AFTER_S, later[0].contact_s[0] if later else recording.seconds)
-    air = (noticed_s - _AIR_SEEN_S, max(air_end_s - _AIR_SEEN_S, noticed_s))
-    again = [one for one in _find_contacts(recording, chain, air, None) if one.contact_s[0] < air[0]]
+    air_end_s = max(air_end_s - _AIR_SEEN_S, noticed_s)
+    air = (max(air_end_s - _ZERO_S, noticed_s - _AIR_SEEN_S), air_end_s)
+    again = [one for one in _find_contacts(recording, chain, air, None) if one.end_s < noticed_s]
     heaviest = max(map(_load, later), default=0.0)
     is_cut = again and all(_load(one) > _LIGHTEST_FIRST_CUT * heaviest for one in again)
     return [*again, *later] if is_cut else passes
