@@ -21,7 +21,7 @@ void rc_air_init(rc_air *air, const rc_slicer *slicer) {
         uint32_t size = rc_greatest(rc_magnitude(scale[axis]), 1);
         air->gain[axis] = (int16_t)rc_proportion(size, 1 << RC_TAP_BITS, largest);
     }
-    air->deviation_gain = air->gain[slicer->axis];
+    air->axis = slicer->axis;
 }
 
 void rc_air_record(rc_air *air, const rc_slice *slice) {
@@ -58,7 +58,7 @@ uint32_t rc_air_distance(const rc_air *air, const rc_load *one, const rc_load *o
 }
 
 uint32_t rc_air_vibration(const rc_air *air, const rc_load *load, int32_t noise) {
-    return load->deviation > noise ? rc_weigh((uint32_t)(load->deviation - noise), air->deviation_gain) : 0;
+    return load->deviation > noise ? rc_weigh((uint32_t)(load->deviation - noise), air->gain[air->axis]) : 0;
 }
 
 /* The deviation of one slice scatters, so only what exceeds twice the noise counts. */

@@ -9,7 +9,7 @@
 #define WELL_ABOVE(level) ((level) + (level) / 2)
 
 /* The plateau has ended at slice `number`. A stretch of a ramp is brief beside the rise before it. */
-static void note_plateau(rc_shelves *shelves, const rc_air *air, uint32_t number) {
+static void note_plateau(rc_shelves *shelves, const rc_air *air, uint32_t number, uint32_t slack) {
     const rc_plateau *plateau = &shelves->plateau;
     rc_shelf *shelf = shelves->count > 0 ? &shelves->shelf[shelves->count - 1] : NULL;
     if (plateau->slices < MIN_SHELF_SLICES) {
@@ -21,7 +21,8 @@ static void note_plateau(rc_shelves *shelves, const rc_air *air, uint32_t number
     bool same = shelf && shelf->slices_above == 0 &&
                 rc_difference(plateau->level, shelf->level) <= PLATEAU_TOLERANCE(shelf->level);
     if (!same) {
-        bool higher = !shelf || plateau->level > WELL_ABOVE(shelf->level);
+        /* In noise, a ramp looks like a flight of small steps. */
+bool higher = !shelf || plateau->level > WELL_ABOVE(shelf->level) + 3 * slack;
         if (!higher || 2 * plateau->slices < number - (shelf ? shelf->end : 0) ||
             shelves->count == RC_MAX_SHELVES) {
             return;
@@ -38,7 +39,7 @@ static void note_plateau(rc_shelves *shelves, const rc_air *air, uint32_t number
 void rc_shelves_add(rc_shelves *shelves, const rc_air *air, uint32_t number, uint32_t level, uint32_t slack) {
     rc_plateau *plateau = &shelves->plateau;
     if (rc_difference(level, plateau->level) > PLATEAU_TOLERANCE(plateau->level) + slack) {
-        note_plateau(shelves, air, number);
+        note_plateau(shelves, air, number, slack);
         plateau->slices = 0;
     }
     if (plateau->slices < 1 << PLATEAU_BITS) {
