@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from roughcast_codegen.native import lib
 
+REVERSAL_S = lib.RC_REVERSAL_MS / 1000  # passes that are closer than this are strokes on one part
+
 
 @dataclass(frozen=True)
 class PassProfile:

@@ -23,12 +23,12 @@ typedef struct {
 } rc_load;
 
 typedef struct {
-    uint8_t learnt; /* slices that the zero rests on, counted only as far as matters */
-    uint8_t newest; /* place in `recent` */
-    uint8_t axis; /* whose deviation the loads have */
- int16_t gain[RC_AXIS_COUNT]; /* newtons per count, as shares of the greatest */
-    uint32_t jitter;                             /* the usual level of a slice in air */
-    rc_load zero;                                /* its deviation is the noise */
+    uint8_t learnt;              /* slices that the zero rests on, counted only as far as matters */
+    uint8_t newest;              /* place in `recent` */
+    uint8_t axis;                /* whose deviation the loads have */
+    int16_t gain[RC_AXIS_COUNT]; /* newtons per count, as shares of the greatest */
+    uint32_t jitter;             /* the usual level of a slice in air */
+    rc_load zero;                /* its deviation is the noise */
     rc_load recent[RC_RECENT_LOADS];
 } rc_air;
 

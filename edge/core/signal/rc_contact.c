@@ -93,9 +93,8 @@ static void follow_touch(rc_contact *contact, uint32_t level) {
 
     /* A ramp has a deviation of 0.29 times its rise in a slice, which is no vibration. */
     int32_t excess = load->deviation - SHAKING * air->zero.deviation - MIN_DEVIATION;
-uint32_t rise = rc_magnitude(load->mean[air->axis] - previous->mean[air->axis]);
-    bool shaking =
-        3 * excess > (int32_t)rise;
+    uint32_t rise = rc_magnitude(load->mean[air->axis] - previous->mean[air->axis]);
+    bool shaking = 3 * excess > (int32_t)rise;
     bool calm = excess <= 0 && SHAKING * (uint32_t)load->deviation < touch->deviation;
     bool low = level < LOW(touch->level);
     if (!low && touch->low_run <= rest_slices(contact) + 1 && contact->chain->strokes == 0) {
@@ -352,13 +351,13 @@ static rc_contact_event step_loaded(rc_contact *contact) {
         return end(contact, extent_until(contact, touch->slices - rest_slices(contact), NULL, &load), &load);
     }
     if (!is_within(contact, load.deviation, CALM)) {
- return RC_CONTACT_NOTHING;
- }
- if (rc_air_distance(air, &load, &contact->dry_zero) < CLEAR(rc_air_distance(air, &load, &air->zero))) {
+        return RC_CONTACT_NOTHING;
+    }
+    if (rc_air_distance(air, &load, &contact->dry_zero) < CLEAR(rc_air_distance(air, &load, &air->zero))) {
         return step_down(contact, true);
     }
-    bool settling =
-        contact->air_slices < RC_SLICES_IN(chain, SETTLING_MS) && touch->newest_level < LIGHT(contact->last_level);
+    bool settling = contact->air_slices < RC_SLICES_IN(chain, SETTLING_MS) &&
+                    touch->newest_level < LIGHT(contact->last_level);
     bool drifting =
         touch->slices >= RC_SLICES_IN(chain, ENTRY_MS) && touch->level < FAINT(rc_air_threshold(air));
     if (settling || drifting) {

@@ -17,7 +17,7 @@ void rc_cut_forget(rc_cut *cut, bool in_air) {
 }
 
 static void start_history(rc_cut *cut, uint32_t frame, uint32_t slice) {
-    rc_history_start(&cut->history);
+    rc_bins_start(&cut->history);
     cut->first_frame = frame;
     cut->first_slice = slice;
     cut->windows_started = false;
@@ -60,7 +60,7 @@ static void remember(rc_cut *cut, const rc_slicer *slicer) {
     if (cut->windows_started) {
         rc_windows_add(&cut->windows, &slicer->slice);
     }
-    rc_history_add(&cut->history, &slicer->slice);
+    rc_bins_add(&cut->history, &slicer->slice);
     rc_cut_watch_axes(cut, slicer);
     if (cut->health.responding != slicer->present) {
         watch_response(cut, &slicer->slice);

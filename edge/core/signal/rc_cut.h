@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "rc_bins.h"
 #include "rc_contact.h"
-#include "rc_history.h"
 #include "rc_measure.h"
 #include "rc_spectra.h"
 
@@ -39,7 +39,7 @@ typedef struct {
     rc_measurement result;
     rc_contact contact;
     rc_spectra spectra;
-    rc_history history;
+    rc_bins history;
     rc_windows windows;
 } rc_cut;
 

@@ -3,7 +3,7 @@
 #include "rc_fixed.h"
 
 #define PROVISIONAL_AFTER_S 6
-#define REVERSAL_MS 1700 /* a table reverses in less than this, and nobody changes a part as quickly */
+
 #define NEXT_STROKE(level) ((level) / 16) /* the lightest contact that counts as one */
 
 /* In slices. */
@@ -197,7 +197,7 @@ static rc_event hold(rc_features *extractor) {
     uint32_t waited = (uint32_t)extractor->frame - found->contact_end;
     bool entering = contact->state != RC_IN_AIR && waited < 2 * (uint32_t)extractor->chain->rate &&
                     contact->touch.newest_level > contact->touch.level;
-    bool early = waited < rc_slice_frames(extractor->chain, RC_SLICES_IN(extractor->chain, REVERSAL_MS));
+    bool early = waited < rc_slice_frames(extractor->chain, RC_SLICES_IN(extractor->chain, RC_REVERSAL_MS));
     return early || entering ? RC_EVENT_NONE : conclude(extractor, 0);
 }
 

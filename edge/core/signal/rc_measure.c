@@ -88,7 +88,7 @@ static bool has_shifted(const rc_steady_part *part, uint32_t shift, bool drifted
     return shift > part->peak / 8 + part->vibration / 2 && !levelled;
 }
 
-rc_slice_range rc_measure(rc_measurement *result, const rc_history *history, const rc_extent *extent,
+rc_slice_range rc_measure(rc_measurement *result, const rc_bins *history, const rc_extent *extent,
                           const rc_air *air, const rc_slicer *slicer, uint32_t first_frame) {
     const rc_chain *chain = slicer->chain;
     uint32_t bits = history->bits, first = (extent->first + (1u << bits) - 1) >> bits;

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "rc_bins.h"
 #include "rc_contact.h"
-#include "rc_history.h"
 #include "rc_profile.h"
 
 /* Frames are the low 32 bits of frame numbers, and levels are as in rc_air.h. */
@@ -31,7 +31,7 @@ typedef struct {
 
 /* Fills in `result`, but for the spectrum and the axes' health, and returns the steady part. `extent` counts
  * slices from the start of `history`, which is at `first_frame`. */
-rc_slice_range rc_measure(rc_measurement *result, const rc_history *history, const rc_extent *extent,
+rc_slice_range rc_measure(rc_measurement *result, const rc_bins *history, const rc_extent *extent,
                           const rc_air *air, const rc_slicer *slicer, uint32_t first_frame);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "rc_history.h"
+#include "rc_bins.h"
 
 /* Forces, vibrations and levels are as in rc_air.h. */
 typedef struct {

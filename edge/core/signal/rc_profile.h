@@ -8,6 +8,9 @@
 
 #define RC_PROFILE_BITS 12 /* fraction bits of a share */
 
+/* A table reverses in less than this, and nobody changes a part as quickly. */
+#define RC_REVERSAL_MS 1700
+
 /* Of one pass. The first three are shares. */
 typedef struct {
     uint16_t vibration, swing; /* within its steady part, of its level */

@@ -22,7 +22,7 @@ static void note_plateau(rc_shelves *shelves, const rc_air *air, uint32_t number
                 rc_difference(plateau->level, shelf->level) <= PLATEAU_TOLERANCE(shelf->level);
     if (!same) {
         /* In noise, a ramp looks like a flight of small steps. */
-bool higher = !shelf || plateau->level > WELL_ABOVE(shelf->level) + 3 * slack;
+        bool higher = !shelf || plateau->level > WELL_ABOVE(shelf->level) + 3 * slack;
         if (!higher || 2 * plateau->slices < number - (shelf ? shelf->end : 0) ||
             shelves->count == RC_MAX_SHELVES) {
             return;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
@@ -12,18 +13,29 @@ import pandas as pd
 
 from roughcast.core.features import Pass
 from roughcast.data.cells import is_missing
-from roughcast.data.passes import find_passes, parse_span
+from roughcast.data.chains import chain_for_rate
+from roughcast.data.passes import find_passes
 from roughcast.data.recordings import Progress, Recording, open_recording
 from roughcast.data.tables import Table
 from roughcast.learn.dataset.choices import Choices
 from roughcast.learn.dataset.leaks import one_to_one
 from roughcast_codegen.errors import InputError
+from roughcast_codegen.profile import REVERSAL_S
+
+
+class RateTooLowError(InputError):
+    """A recording at `rate` Hz was refused, and a lower cutoff might let it through."""
+
+    def __init__(self, message: str, rate: float) -> None:
+        super().__init__(message)
+        self.rate = rate
 
 
 class RecordedPass(NamedTuple):
     line: int
     recording: Recording
     found: Pass
+    is_repeated: bool  # another pass comes as close to it as the strokes of a table do
 
 
 def recording_paths(table: Table) -> dict[int, Path]:
@@ -53,24 +65,34 @@ def recorded_passes(
 
     @lru_cache(maxsize=1)
     def passes_in(path: Path, span: str, zero: str) -> list[Pass]:
-        return find_passes(opened(path), choices.chain, parse_span(span) if span else None, zero or None)
+        return find_passes(opened(path), choices.chain, span or None, zero or None)
 
     for done, line in enumerate(sorted(lines, key=lambda line: paths.get(line, Path()))):
         cells = (table.text[column][line] if column else "" for column in columns)
         span, zero, number = ("" if is_missing(cell) else cell for cell in cells)
+        rate = math.inf
         try:
             if line not in paths:
                 raise InputError("the recording is missing")
+            rate = opened(paths[line]).rate
             passes = passes_in(paths[line], span, zero)
             idle = span or (numbers_the_files and len(passes) == 1)
             found = _pick(passes, "" if idle else number, paths[line])
             if features:
                 _check_features(opened(paths[line]), found, choices, features)
         except InputError as error:
-            raise InputError(f"{table.path}, line {line}: {error}") from None
-        yield RecordedPass(line, opened(paths[line]), found)
+            message = f"{table.where(line)}: {error}"
+            too_slow = chain_for_rate(choices.chain, rate) != choices.chain
+            raise (RateTooLowError(message, rate) if too_slow else InputError(message)) from None
+        yield RecordedPass(line, opened(paths[line]), found, _is_repeated(found, passes))
         if progress:
             progress((done + 1) / len(lines))
+
+
+def _is_repeated(found: Pass, passes: list[Pass]) -> bool:
+    start, end = found.contact_s
+    others = (one.contact_s for one in passes if one is not found and one.features)
+    return any(max(first - end, start - last) < REVERSAL_S for first, last in others)
 
 
 def _pick(passes: list[Pass], number: str, path: Path) -> Pass:
@@ -79,14 +101,15 @@ def _pick(passes: list[Pass], number: str, path: Path) -> Pass:
             f"{path.name} shows no pass with air before and after it; if it is cropped, "
             "give its steady part in a `span` column, such as 0.5:2.5"
         )
-    if len(passes) == 1 and not number:
-        return passes[0]
+    cuts = [one for one in passes if one.features and "no_contact" not in one.flags] or passes
+    if len(cuts) == 1 and not number:
+        return cuts[0]
     number = re.sub(r"[.,]0+$", "", number)
     if not number.isdecimal() or not 1 <= int(number) <= len(passes):
         raise InputError(
             f"{path.name} holds {len(passes)} pass{'es' * (len(passes) > 1)}; "
             f"say which in a `pass` column (1 to {len(passes)}), "
-            "or use --strokes if they are strokes on one part"
+            "or give `strokes=` if they are strokes on one part"
         )
     return passes[int(number) - 1]
 

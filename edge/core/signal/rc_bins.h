@@ -2,8 +2,8 @@
  *
  * Every feature is a ratio of sums, so it can be taken over any run of bins once the contact is over.
  */
-#ifndef RC_HISTORY_H
-#define RC_HISTORY_H
+#ifndef RC_BINS_H
+#define RC_BINS_H
 
 #include <stdint.h>
 
@@ -22,10 +22,10 @@ typedef struct {
     uint32_t bits;   /* a bin is 2^this slices */
     uint32_t slices; /* in all */
     rc_bin bin[RC_BINS];
-} rc_history;
+} rc_bins;
 
-void rc_history_start(rc_history *history);
+void rc_bins_start(rc_bins *history);
 
-void rc_history_add(rc_history *history, const rc_slice *slice);
+void rc_bins_add(rc_bins *history, const rc_slice *slice);
 
 #endif

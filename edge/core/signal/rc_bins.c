@@ -1,12 +1,12 @@
-#include "rc_history.h"
+#include "rc_bins.h"
 
 #include "rc_fixed.h"
 
-void rc_history_start(rc_history *history) {
+void rc_bins_start(rc_bins *history) {
     history->count = history->bits = history->slices = 0;
 }
 
-static void merge_pairs(rc_history *history) {
+static void merge_pairs(rc_bins *history) {
     for (uint32_t i = 0; i < RC_BINS / 2; i++) {
         rc_bin *merged = &history->bin[i];
         const rc_bin *second = &history->bin[2 * i + 1];
@@ -21,7 +21,7 @@ static void merge_pairs(rc_history *history) {
     history->bits++;
 }
 
-void rc_history_add(rc_history *history, const rc_slice *slice) {
+void rc_bins_add(rc_bins *history, const rc_slice *slice) {
     if (history->count == RC_BINS) {
         merge_pairs(history);
     }
