@@ -16,6 +16,10 @@ uint32_t rc_slice_samples(const rc_chain *chain) {
     return (uint32_t)chain->slice_inputs >> chain->decimation_bits;
 }
 
+uint32_t rc_inputs_a_slow(const rc_chain *chain) {
+    return 2u * chain->slow_step << chain->decimation_bits;
+}
+
 uint32_t rc_slice_slow(const rc_chain *chain) {
     return chain->strokes > 0 ? RC_SLICE_SLOW / 2 : RC_SLICE_SLOW;
 }
@@ -30,7 +34,7 @@ bool rc_chain_is_sound(const rc_chain *chain) {
         return false;
     }
     /* A block gives whole slow samples, and a slice of either length is whole blocks. */
-    uint32_t inputs_a_slow = 2 * step << bits;
+    uint32_t inputs_a_slow = rc_inputs_a_slow(chain);
     return chain->slice_inputs == rc_slice_slow(chain) * inputs_a_slow && block >> bits <= RC_BLOCK_SAMPLES &&
            (block == inputs_a_slow || block == RC_SLICE_SLOW / 2 * inputs_a_slow);
 }

@@ -78,6 +78,9 @@ uint32_t rc_slice_frames(const rc_chain *chain, uint32_t slices);
 /* Middle-rate samples in a slice: 10 to 200. */
 uint32_t rc_slice_samples(const rc_chain *chain);
 
+/* The filter's inputs for each slow sample. */
+uint32_t rc_inputs_a_slow(const rc_chain *chain);
+
 /* Slow samples in a slice. */
 uint32_t rc_slice_slow(const rc_chain *chain);
 

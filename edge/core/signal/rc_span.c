@@ -123,14 +123,13 @@ static void cut_last_window(rc_span *span, rc_slicer *slicer, rc_windows *window
     filter->power.square -= energy;
     span->sums.square -= energy;
 
-    uint32_t inputs_a_slow = 2u * chain->slow_step << chain->decimation_bits;
-    uint32_t last_slow = (slicer->inputs + inputs_a_slow - 1) / inputs_a_slow;
-    uint32_t slow_count = (windows->added - windows->oldest) * rc_slice_slow(chain) + last_slow;
+    uint32_t inputs = (windows->added - windows->oldest) * chain->slice_inputs + slicer->inputs;
+    uint32_t padding = chain->slice_inputs - slicer->inputs;
     add_padded_slice(span, slicer, windows, filter->power, samples);
-    if (last_slow + RC_EDGE_SLOW > rc_slice_slow(chain)) {
+    if (padding < RC_EDGE_SLOW * rc_inputs_a_slow(chain)) { /* the last frames are still in the slow path */
         add_padded_slice(span, slicer, windows, filter->power, 0);
     }
-    rc_windows_cut_last(windows, slow_count);
+    rc_windows_cut_last(windows, inputs);
 }
 
 static void complete_analysis(rc_span *span, rc_windows *windows) {

@@ -26,14 +26,14 @@ bool rc_windows_is_full(const rc_windows *windows) {
            windows->analysis.stage == RC_STAGE_IDLE;
 }
 
-/* Makes a window of the slices from the oldest up to `end`. */
-static void start_window(rc_windows *windows, uint32_t end, uint32_t slow_count) {
+/* Makes a window of the slices from the oldest up to `end`, which hold `inputs` of the stream. */
+static void start_window(rc_windows *windows, uint32_t end, uint32_t inputs) {
     rc_analysis *analysis = &windows->analysis;
-    uint32_t features = windows->chain->features;
+    uint32_t features = windows->chain->features, inputs_a_slow = rc_inputs_a_slow(windows->chain);
     bool is_whole_pass = windows->oldest == windows->steady_first && end == windows->steady_end;
     analysis->stage = features & SPECTRAL ? RC_STAGE_LOAD : RC_STAGE_IDLE;
-    analysis->with_bands = (features & SHARES) && (slow_count >= MIN_BAND_SLOW || is_whole_pass);
-    analysis->slow_count = slow_count;
+    analysis->with_bands = (features & SHARES) && (inputs >= MIN_BAND_SLOW * inputs_a_slow || is_whole_pass);
+    analysis->slow_count = (inputs + inputs_a_slow - 1) / inputs_a_slow;
     analysis->result.first = windows->oldest;
     analysis->result.end = windows->oldest = end;
 }
@@ -46,7 +46,7 @@ static void start_next_window(rc_windows *windows) {
         end = rc_least(end, windows->steady_end);
     }
     if (end > oldest) {
-        start_window(windows, end, (end - oldest) * rc_slice_slow(windows->chain));
+        start_window(windows, end, (end - oldest) * windows->chain->slice_inputs);
     }
 }
 
@@ -74,10 +74,10 @@ void rc_windows_finish(rc_windows *windows, uint32_t first, uint32_t end) {
     }
 }
 
-void rc_windows_cut_last(rc_windows *windows, uint32_t slow_count) {
+void rc_windows_cut_last(rc_windows *windows, uint32_t inputs) {
     windows->steady_first = 0;
     windows->steady_end = windows->added;
-    start_window(windows, windows->added, slow_count);
+    start_window(windows, windows->added, inputs);
 }
 
 bool rc_windows_is_busy(const rc_windows *windows) {

@@ -38,9 +38,9 @@ void rc_windows_cut(rc_windows *windows, uint32_t first, uint32_t end);
  * way is still completed, wherever it lies. */
 void rc_windows_finish(rc_windows *windows, uint32_t first, uint32_t end);
 
-/* For a span: starts on one last window of all the slices that are left. Only its first `slow_count` slow
- * samples are the span's, and the rest are padding. No window may be under way. */
-void rc_windows_cut_last(rc_windows *windows, uint32_t slow_count);
+/* For a span: starts on one last window of all the slices that are left. Only the first `inputs` of
+ * the filter are the span's, and the rest are padding. No window may be under way. */
+void rc_windows_cut_last(rc_windows *windows, uint32_t inputs);
 
 /* Does some of the work, and should be called once a slice. Returns a window when it is complete, which is
  * valid until the next step or cut, or else NULL. A window takes up to seven steps. */

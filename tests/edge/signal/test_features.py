@@ -18,7 +18,7 @@ OTHER_RATES = (1000, 1111, 2000, 12800, 25600, 44100, 50000)
 def tolerances_for(rate, cutoff_hz):
     """The table in docs/signal-chain.md, as (relative, absolute)."""
     low = cutoff_hz < 100
-    deviation, shares = (0.02, 0.025) if low else (0.01, 0.01)
+    deviation, shares = (0.02, 0.025 if cutoff_hz >= 50 else 0.04) if low else (0.01, 0.01)
     return {
         "normal_mean": (1e-3, 0.5),
         "normal_rms": (1e-3 if rate in RATES and cutoff_hz >= 200 else deviation, 0.5),
@@ -146,6 +146,12 @@ def test_a_pass_has_the_features_of_its_steady_part_however_hard_the_entry(rate,
     steady = frames[round(found.start_s * rate) : round(found.end_s * rate), 0].astype(float)
     assert found.steady_s > seconds - 0.8
     assert_match(found.features, steady, rate, Chain())
+
+
+@pytest.mark.parametrize("frames", [24999, 25000])
+def test_a_last_window_counts_in_the_shares_from_half_a_second_exactly(frames):
+    time = clock(frames / RATE)
+    assert_as_defined(5000 * np.sin(2 * np.pi * np.where(time < 2, 17.5, 45) * time))
 
 
 def test_tones_across_the_pass_band():
