@@ -82,7 +82,10 @@ uint32_t rc_filter_push(rc_filter *filter, const rc_chain *chain, const int16_t 
         if (filter->place == chain->block_inputs) {
             uint32_t samples = filter->place >> chain->decimation_bits;
             filter->place = 0;
-            rc_loop_slow(filter, chain, filter->block + samples);
+            const uint32_t *slow_end =
+                rc_loop_slow(&filter->slow_path, chain, filter->block, filter->block + samples,
+                             filter->slow + filter->slow_count);
+            filter->slow_count = (uint32_t)(slow_end - filter->slow);
             add_samples(filter, chain, filter->block, samples);
         }
     }

@@ -6,19 +6,6 @@
 
 #include "rc_moments.h"
 
-/* Both decimators are cascaded integrator-comb (CIC) filters, and share their integrators. */
-#define RC_CIC_ORDER 3
-
-typedef struct {
-    uint32_t comb[RC_CIC_ORDER];
-    uint32_t inner[2], output[2]; /* each section's last two outputs, the older first */
-} rc_low_pass;
-
-typedef struct {
-    uint32_t comb[RC_CIC_ORDER];
-    uint32_t last, next; /* the last sample at 500 Hz, and what is known of the next slow one */
-} rc_slow_path;
-
 typedef struct {
     uint32_t place;      /* inputs so far in the block under way */
     uint32_t slow_count; /* in the slice under way */

@@ -95,10 +95,10 @@ const uint32_t *rc_loop_moments(rc_moments *moments, uint32_t pole, const uint32
 
 /* The same integrals, 2 ms apart, give samples at 500 Hz with a gain of at most 40^3 < 2^16. Every second
  * output of the filter 1 4 6 4 1 is then a slow sample. */
-void rc_loop_slow(rc_filter *filter, const rc_chain *chain, const uint32_t *end) {
-    const uint32_t *integral = filter->block;
-    uint32_t step = chain->slow_step, shift = chain->slow_shift, *slow = filter->slow + filter->slow_count;
-    rc_slow_path now = filter->slow_path;
+uint32_t *rc_loop_slow(rc_slow_path *state, const rc_chain *chain, const uint32_t *integral,
+                       const uint32_t *end, uint32_t *slow) {
+    uint32_t step = chain->slow_step, shift = chain->slow_shift;
+    rc_slow_path now = *state;
     do {
         integral += step;
         uint32_t odd = 4 * rc_signed_shift(rc_comb(now.comb, integral[-1]), shift);
@@ -108,8 +108,8 @@ void rc_loop_slow(rc_filter *filter, const rc_chain *chain, const uint32_t *end)
         now.next = now.last + odd + 6 * even;
         now.last = even;
     } while (integral != end);
-    filter->slow_path = now;
-    filter->slow_count = (uint32_t)(slow - filter->slow);
+    *state = now;
+    return slow;
 }
 
 uint32_t rc_loop_high_pass_energy(const int16_t *sample, uint32_t count, uint32_t pole) {

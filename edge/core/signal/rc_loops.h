@@ -1,4 +1,4 @@
-/* The loops that take most of the time. Internal.
+/* The loops that take most of the time, and their state. Internal.
  *
  * They have a file of their own so that no compiler merges them into their callers: a Cortex-M0+ has eight
  * usable registers, and each loop needs them all. They are unrolled by hand because firmware is often built
@@ -7,9 +7,35 @@
 #ifndef RC_LOOPS_H
 #define RC_LOOPS_H
 
-#include "rc_filter.h"
+#include <stdint.h>
+
+#include "rc_chain.h"
 
 #define RC_SQUARE_SHIFT 8 /* the bits that each square loses before it is added to an energy */
+
+/* Both decimators are cascaded integrator-comb (CIC) filters, and share their integrators. */
+#define RC_CIC_ORDER 3
+
+typedef struct {
+    uint32_t comb[RC_CIC_ORDER];
+    uint32_t inner[2], output[2]; /* each section's last two outputs, the older first */
+} rc_low_pass;
+
+typedef struct {
+    uint32_t comb[RC_CIC_ORDER];
+    uint32_t last, next; /* the last sample at 500 Hz, and what is known of the next slow one */
+} rc_slow_path;
+
+/* Samples are scaled into this many bits, so that 32 bits hold a slice's sums: at most 200 * 2^22. */
+#define RC_RANGE_BITS 11
+
+/* The running sums, of values that are (sample - floor) / 2^shift. The range follows the signal, as an
+ * auto-ranging meter's does. */
+typedef struct {
+    uint32_t count, sum, square, lag[RC_LAGS];
+    uint32_t floor, shift;
+    uint32_t value, high[2]; /* the last value, and the high-pass's last two outputs, the older first */
+} rc_moments;
 
 /* The first two return the squares of their samples, added in pairs and ORed. That is at least the largest
  * square, so it usually rules out clipping, and it costs less than comparing each sample with both limits. */
@@ -29,8 +55,9 @@ void rc_loop_low_pass(rc_low_pass *state, const rc_section *section, uint32_t *s
 const uint32_t *rc_loop_moments(rc_moments *moments, uint32_t pole, const uint32_t *sample,
                                 const uint32_t *end);
 
-/* Adds the slow samples of the block that ends at `end`. */
-void rc_loop_slow(rc_filter *filter, const rc_chain *chain, const uint32_t *end);
+/* Makes the slow samples of a block of integrals, and returns where the next would go. */
+uint32_t *rc_loop_slow(rc_slow_path *state, const rc_chain *chain, const uint32_t *integral,
+                       const uint32_t *end, uint32_t *slow);
 
 /* From here on, `count` is not 0, except when halving. */
 

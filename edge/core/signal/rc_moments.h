@@ -6,13 +6,10 @@
 #ifndef RC_MOMENTS_H
 #define RC_MOMENTS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "rc_chain.h"
-
-/* Samples are scaled into this many bits, so that 32 bits hold a slice's sums: at most 200 * 2^22. */
-#define RC_RANGE_BITS 11
+#include "rc_loops.h"
 
 /* Sums over a slice of filtered samples y, as counts * 2^RC_LEVEL_BITS, in two's complement. The design keeps
  * the filter's worst gain below 2, so y is within 2^20, a level within 2^28, and the others within 2^48. */
@@ -21,14 +18,6 @@ typedef struct {
     uint64_t moment; /* of frequency / RC_MOMENT_HZ * power, but for the part that the slow samples give */
     uint32_t level;  /* of y */
 } rc_power;
-
-/* The running sums, of values that are (sample - floor) / 2^shift. The range follows the signal, as an
- * auto-ranging meter's does. */
-typedef struct {
-    uint32_t count, sum, square, lag[RC_LAGS];
-    uint32_t floor, shift;
-    uint32_t value, high[2]; /* the last value, and the high-pass's last two outputs, the older first */
-} rc_moments;
 
 /* Starts as if the signal had always been at `sample`. */
 void rc_moments_start(rc_moments *moments, uint32_t sample);
