@@ -17,7 +17,7 @@ static inline int32_t exponent_of(rc_energy energy) {
 }
 
 static inline int32_t shift_down(int32_t value, int32_t bits) {
-    return bits < 32 ? value >> bits : 0;
+    return bits < 31 ? value >> bits : 0;
 }
 
 static inline bool fits(int32_t mantissa) {
