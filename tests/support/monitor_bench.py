@@ -2,12 +2,17 @@
 
 import json
 import math
+import re
 import subprocess
 import threading
 import time
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
 
 from pymodbus.client import ModbusSerialClient
 
+from roughcast.core.reading import Reading
+from roughcast.data.logs import read_log
 from roughcast.device.simulator import SimulatedBoard
 from roughcast_codegen.tables.registers import HOLDING, addresses
 from support import command_line
@@ -15,6 +20,10 @@ from support.models import feature, parameter, random_model
 
 MODEL = random_model([parameter("depth_um", 10, 200, "um"), feature("normal_mean")])
 PATIENCE_S = 60
+DEPTH = ("--set", "depth_um=80")
+READING = Reading(
+    7, True, 1.0, 3.0, 0.5, 0.4, 0.6, "none", (), {"feed": 2.0}, {"normal_mean": 9.0}, "0a0b0c0d"
+)
 
 
 def until(condition):
@@ -43,7 +52,15 @@ def plc_sets_depth(board, depth):
         assert not plc.write_registers(addresses(HOLDING)["parameter"], words).isError()
 
 
+def logged_checks(path):
+    """The checks that stand in a log, by the number of their pass."""
+    passes = read_log(path).dropna(subset="measured_um")
+    return dict(zip(passes["pass"], passes["measured_um"], strict=True))
+
+
 class Monitor:
+    """Leaving its `with` block kills it."""
+
     def __init__(self, board, *arguments, **options):
         command = command_line("monitor", board.port, "--json", "--timeout", 30, *arguments)
         self.process = subprocess.Popen(
@@ -70,6 +87,25 @@ class Monitor:
             return next((note for note in self.notes if words in note), None)
 
         return until(found)
+
+    @property
+    def url(self):
+        return re.search(r"http://\S+", self.noted("page is at"))[0]
+
+    def ask(self, path, body=None):
+        """The page's answer as JSON; with `body`, to a POST."""
+        data = None if body is None else json.dumps(body).encode()
+        request = Request(self.url + path, data, {"Content-Type": "application/json"})
+        try:
+            reply = build_opener(ProxyHandler({})).open(request, timeout=PATIENCE_S)
+        except HTTPError as refusal:
+            reply = refusal
+        with reply:
+            return json.load(reply)
+
+    def shows(self, path="state", **fields):
+        """The page's state, once it has these values."""
+        return until(lambda: fields.items() <= (state := self.ask(path)).items() and state)
 
     def has(self, count):
         until(lambda: len(self.readings) >= count)

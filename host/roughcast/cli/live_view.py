@@ -1,15 +1,19 @@
-"""The monitor's terminal: a large Ra, its interval and verdict, and the trend."""
+"""The monitor's terminal: a large estimate, its interval and verdict, and the trend."""
 
 import time
+from collections.abc import Mapping, Sequence
 
 from rich.align import Align
 from rich.console import Console, Group
 from rich.live import Live
+from rich.table import Table
 from rich.text import Text
 
 from roughcast.cli.output import printable
-from roughcast.core.reading import Reading, format_ra
-from roughcast.production.state import Screen, View
+from roughcast.production.display import Display, display, shown_unit
+from roughcast.production.monitor import Machine
+from roughcast.production.state import View
+from roughcast.production.units import Unit
 
 # Three dots wide and five high, row by row.
 GLYPHS = {
@@ -37,41 +41,67 @@ def _large(figure: str) -> str:
     return "\n".join(map(".".join, rows)).replace("#", "██").replace(".", "  ")
 
 
-def _trend(readings: tuple[Reading, ...]) -> Text:
+def _trend(view: View, unit: Unit) -> Text:
+    readings = [entry.reading for entry in view.trend]
     values = [reading.ra_um for reading in readings if reading.ra_um]
     if not values:
         return Text()
     low, high = min(values), max(values)
-    text = Text(f"Earlier passes, {format_ra(low)} to {format_ra(high)} µm  ", justify="center")
+    text = Text(f"Earlier passes, {unit.figure(low)} to {unit.figure(high)} {unit.label}  ", justify="center")
     for reading in readings:
         height = round((len(BARS) - 1) * ((reading.ra_um or low) - low) / (high - low or 1))
         text.append(BARS[height] if reading.ra_um else "x", COLOURS.get(reading.verdict))
     return text
 
 
-def screen(view: View) -> Group:
-    word, tone = view.headline
+def _centred(line: str, style: str = "") -> Text:
+    return Text(printable(line), style, justify="center")
 
-    def centred(line: str, style: str = "") -> Text:
-        return Text(printable(line), style, justify="center")
 
+def _word_style(shown: Display) -> str:
+    return f"bold reverse {COLOURS.get(shown.tone, 'default')}"
+
+
+def _job_line(view: View, shown: Display) -> str:
+    words = [f"{shown.limit_kind} {shown.limit} {shown.limit_unit}" if shown.limit else "no limit"]
+    words += [f"recipe {view.job.recipe}"] if view.job and view.job.recipe else []
+    words += [f"lot {view.job.lot}"] if view.job and view.job.lot else []
+    return "  ·  ".join(filter(None, [*words, shown.forecast]))
+
+
+def screen(view: View, unit: Unit | None = None) -> Group:
+    """One board, with its estimate large, and the time: a killed monitor cannot clear its screen."""
+    shown = display(view, unit)
     return Group(
-        centred(word, f"bold reverse {COLOURS.get(tone, 'default')}"),
-        centred(time.strftime("\nRa, µm, as of %H:%M:%S")),  # a killed monitor cannot clear its screen
-        Align.center(Text(_large(view.figure))),
+        _centred(shown.word, _word_style(shown)),
+        _centred(f"\n{shown.quantity}, {shown.unit}, as of {time.strftime('%H:%M:%S')}"),
+        Align.center(Text(_large(shown.figure))),
         Text(),
-        *map(centred, view.details),
-        *(centred(reason, "yellow") for reason in view.reasons),
+        *map(_centred, [*shown.details, _job_line(view, shown), shown.action]),
+        *(_centred(reason, "yellow") for reason in shown.reasons),
         Text(),
-        _trend(view.trend),
+        _trend(view, shown_unit(view, unit)),
     )
 
 
-class LiveView(Screen):
-    def __init__(self) -> None:
-        # Transient, so that no Ra is left standing on the screen once nothing keeps it current.
-        self._live = Live(console=Console(), get_renderable=lambda: screen(self.view), transient=True)
-        self._live.start()
+def overview(views: Mapping[str, View], unit: Unit | None = None) -> Table:
+    """Several boards, a line for each."""
+    table = Table("Machine", "", "Estimate", "Job", "", box=None, caption=time.strftime("as of %H:%M:%S"))
+    for name, view in views.items():
+        shown = display(view, unit)
+        estimate = f"{shown.quantity} {shown.figure} {shown.unit}"
+        texts = estimate, _job_line(view, shown), next(iter(shown.reasons), shown.action)
+        cells = (Text(printable(text)) for text in texts)
+        table.add_row(Text(printable(name)), Text(f" {shown.word} ", _word_style(shown)), *cells)
+    return table
 
-    def close(self) -> None:
-        self._live.stop()
+
+def live_view(machines: Sequence[Machine], unit: Unit | None) -> Live:
+    """A context manager. It clears the screen at its end, so that no estimate is left standing."""
+
+    def draw() -> Group | Table:
+        if len(machines) == 1:
+            return screen(machines[0].screen.view, unit)
+        return overview({machine.name: machine.screen.view for machine in machines}, unit)
+
+    return Live(console=Console(), get_renderable=draw, transient=True)

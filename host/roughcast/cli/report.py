@@ -25,9 +25,9 @@ def command(
     json: Json = False,
 ) -> None:
     """Report on production: verdicts, Cpk, checks, and the parts that await measuring."""
-    from roughcast.api.report import report
+    from roughcast.api.production_report import production_report
 
-    result = report(
+    result = production_report(
         logs,
         machine=machine,
         recipe=recipe,

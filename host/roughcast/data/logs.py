@@ -130,7 +130,8 @@ def _read_csv(path: Path, names: list[str], separator: str, inputs: bool) -> tup
 
 
 def _read_json(path: Path, inputs: bool) -> tuple[pd.DataFrame, int]:
-    python_types = dict.fromkeys(_TEXT, str) | dict.fromkeys(_NUMBERS, float) | dict.fromkeys(_BOOLEANS, bool)
+    python_types: dict[str, Any] = dict.fromkeys(_TEXT, str)
+    python_types |= dict.fromkeys(_NUMBERS, float) | dict.fromkeys(_BOOLEANS, bool)
     python_types |= {"flags": tuple[str, ...]} | ({"parameters": dict, "features": dict} if inputs else {})
     fields = [(name, kind | None, None) for name, kind in python_types.items()]
     decode = msgspec.json.Decoder(msgspec.defstruct("Record", fields, gc=False)).decode

@@ -1,172 +1,149 @@
-"""Publishes readings and the board's status to a broker."""
+"""Publishes one board's readings, checks and status to a broker."""
 
-import json
-import os
+import hashlib
 import re
 import socket
-import ssl
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
-import paho.mqtt.client as paho
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import MQTTProtocolVersion
 
-from roughcast.production.state import Entry, Screen, View, timestamp
-from roughcast_codegen.errors import InputError
+from roughcast.production.monitor import Monitor
+from roughcast.production.mqtt_broker import Broker, Connection, DeniedError, HungUpError, parse_broker
+from roughcast.production.mqtt_outbox import MAX_OWED, Outbox, as_late
+from roughcast.production.state import Entry, PassEntry, Screen, timestamp
+from roughcast_codegen.errors import DeviceError
 
-PASSWORD_VARIABLE = "ROUGHCAST_MQTT_PASSWORD"
-PORTS = {"mqtt": 1883, "mqtts": 8883}
-KEEPALIVE_S = 5
 STATUS_EVERY_S = 5
-REVIEW_S = 0.25
-MAX_QUEUED = 10_000
+RETRY_S = 1.0
 CLOSING_S = 5
 OFFLINE = {"state": "offline", "current": False}
 
 
-def _default_topic(board_port: str) -> str:
-    return "roughcast/" + re.sub(r"[^\w.-]+", "-", f"{socket.gethostname()}-{Path(board_port).name}")
+def _topic_level(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text)
+
+
+def publish_to_broker(monitor: Monitor, url: str, authority: Path | None) -> None:
+    """Gives each of the monitor's machines a publisher, with a topic of its own."""
+    broker = parse_broker(url, authority)
+    for machine in monitor.machines:
+        if not broker.topic:
+            topic = "roughcast/" + _topic_level(f"{socket.gethostname()}-{Path(machine.port).name}")
+        elif len(monitor.machines) > 1:
+            topic = f"{broker.topic}/{_topic_level(machine.name)}"
+        else:
+            topic = broker.topic
+        digest = hashlib.sha256(topic.encode()).hexdigest()[:8]
+        bookmark = monitor.log.companion(f"mqtt-{digest}") if monitor.log else None
+        outbox = Outbox(bookmark, monitor.logged(machine.name))
+        machine.note(f"Publishing to {topic}/reading, {topic}/check and {topic}/status")
+        if outbox.owed:
+            machine.note(
+                f"Sending {len(outbox.owed)} reading(s) from the log that the broker never confirmed."
+            )
+        monitor.attach(machine, Publisher(broker, topic, outbox, machine.note))
 
 
 class Publisher(Screen):
-    """TOPIC/reading is a stream and is never retained. TOPIC/status is retained, and never holds an Ra."""
+    """TOPIC/reading and TOPIC/check are streams. TOPIC/status is retained, and never holds an estimate."""
 
-    def __init__(
-        self, url: str, authority: Path | None, board_port: str, note: Callable[[str], None]
-    ) -> None:
-        self._note = note
-        self._lock = threading.Lock()
-        self._status: dict[str, Any] = {"state": "no_link", "current": False}
-        self._status_time = 0.0
+    def __init__(self, broker: Broker, topic: str, outbox: Outbox, note: Callable[[str], None]) -> None:
+        self._broker, self._topic, self._outbox, self._note = broker, topic, outbox, note
         self._trouble: str | None = None
-        self._unconfirmed: set[int] = set()
-        self._confirmations: SimpleQueue[int] = SimpleQueue()  # from the client's thread
-        self._client = client = paho.Client(CallbackAPIVersion.VERSION2)
-        host, port, topic = self._configure(url, authority)
-        self.topic = topic or _default_topic(board_port)
-        client.will_set(f"{self.topic}/status", json.dumps(OFFLINE), qos=1, retain=True)
-        client.max_queued_messages_set(MAX_QUEUED)
-        client.reconnect_delay_set(1, 4)
-        client.on_publish = lambda _c, _u, message_id, _r, _p: self._confirmations.put(message_id)
-        client.on_connect = self._on_connect
-        client.on_connect_fail = lambda *_: self._complain(
-            "it cannot be reached, or its certificate is not trusted"
-        )
-        client.on_disconnect = self._on_disconnect
-        client.connect_async(host, port, KEEPALIVE_S)
-        client.loop_start()
+        self._denied_until: dict[str, float] = {}  # by the last level of the topic
         self._closing = threading.Event()
-        threading.Thread(target=self._keep_status_true, daemon=True).start()
-
-    def _configure(self, url: str, authority: Path | None) -> tuple[str, int, str]:
-        # No message here repeats the URL, which may hold a password.
-        form = "--mqtt takes mqtt://[USER@]HOST[:PORT][/TOPIC] or mqtts://..."
-        try:
-            parts = urlsplit(url)
-            port = parts.port or PORTS[parts.scheme]
-        except (ValueError, KeyError):
-            raise InputError(form) from None
-        topic = unquote(parts.path).strip("/")
-        if (
-            parts.scheme not in PORTS
-            or not parts.hostname
-            or re.search("[+#@\0]", topic)
-            or re.search("[#?]", url)
-        ):
-            raise InputError(f"{form}, with no wildcard in TOPIC")
-        if parts.username:
-            password = unquote(parts.password) if parts.password else os.environ.get(PASSWORD_VARIABLE)
-            self._client.username_pw_set(unquote(parts.username), password)
-        if parts.scheme == "mqtts":
-            try:
-                self._client.tls_set_context(ssl.create_default_context(cafile=authority))
-            except OSError:
-                raise InputError(f"{authority} is not a readable PEM certificate") from None
-        elif authority:
-            raise InputError("--mqtt-ca needs an mqtts:// URL; mqtt:// is not encrypted")
-        return parts.hostname, port, topic
-
-    def _complain(self, trouble: str) -> None:
-        if self._trouble is None:
-            self._note(f"Holding readings for the broker, and trying again: {trouble}.")
-        self._trouble = trouble
-
-    def _on_connect(self, _client: object, _data: object, _flags: object, reason: Any, _more: object) -> None:
-        if reason.is_failure:
-            self._complain(f"it refused the connection ({reason})")
-            return
-        if self._trouble:
-            self._note("The broker is back.")
-        self._trouble = None
-        with self._lock:
-            self._send_status()
-
-    def _on_disconnect(
-        self, _client: object, _data: object, _flags: object, reason: Any, _more: object
-    ) -> None:
-        if reason.is_failure:
-            self._complain("it hung up")
-
-    def _send_status(self) -> None:
-        # QoS 0 is never queued, so an old status cannot be delivered after a newer one.
-        payload = json.dumps(self._status | {"time": timestamp()})
-        self._client.publish(f"{self.topic}/status", payload, qos=0, retain=True)
-        self._status_time = time.monotonic()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
 
     def publish(self, entry: Entry) -> None:
-        if not entry.reading.final:
+        if isinstance(entry, PassEntry) and not entry.reading.final:
             return
-        record = entry.to_json() | {"late": entry.late or self._trouble is not None}
-        message = self._client.publish(f"{self.topic}/reading", json.dumps(record), qos=1)
-        if message.rc == paho.MQTT_ERR_QUEUE_SIZE:
-            self._note(f"Pass {entry.reading.number} is lost to the broker: {MAX_QUEUED} are waiting.")
-        else:
-            self._unconfirmed.add(message.mid)
+        if not self._outbox.add(as_late(entry) if self._trouble or self._denied_until else entry):
+            self._note(f"Pass {entry.position.number} is lost to the broker: {MAX_OWED} are waiting.")
 
-    def _count_unconfirmed(self) -> int:
-        while not self._confirmations.empty():
-            self._unconfirmed.discard(self._confirmations.get())
-        return len(self._unconfirmed)
+    def _connect(self) -> Connection:
+        """Only MQTT 5 tells of a denied topic, but some brokers speak only 3.1.1."""
+        will = f"{self._topic}/status", OFFLINE
+        try:
+            return Connection(self._broker, MQTTProtocolVersion.MQTTv5, will)
+        except HungUpError:
+            connection = Connection(self._broker, MQTTProtocolVersion.MQTTv311, will)
+            self._note("The broker speaks only MQTT 3, so it will not say if it denies the topic.")
+            return connection
 
-    def show(self, view: View) -> None:
-        super().show(view)
-        self._count_unconfirmed()
-        self._update_status()
+    def _run(self) -> None:
+        while True:
+            try:
+                with closing(self._connect()) as connection:
+                    if self._trouble:
+                        self._note("The broker is back.")
+                    self._trouble = None
+                    self._serve(connection)
+                    return
+            except DeviceError as error:
+                if self._trouble is None:
+                    self._note(f"Holding readings for the broker, and trying again: {error}.")
+                self._trouble = str(error)
+            if self._closing.wait(RETRY_S):
+                return
 
-    def _keep_status_true(self) -> None:
-        while not self._closing.wait(REVIEW_S):
-            self._update_status()
+    def _send(self, connection: Connection, kind: str, message: dict[str, Any]) -> bool:
+        """Whether the broker took it. A denial is reported once, and that topic is tried again later."""
+        if time.monotonic() < self._denied_until.get(kind, 0):
+            return False
+        try:
+            connection.publish(f"{self._topic}/{kind}", message, retain=kind == "status")
+        except DeniedError as error:
+            if kind not in self._denied_until:
+                self._note(f"The broker delivers nothing there, so look at its access rules: {error}.")
+            self._denied_until[kind] = time.monotonic() + RETRY_S
+            return False
+        if self._denied_until.pop(kind, None):
+            self._note(f"The broker now takes {self._topic}/{kind}.")
+        return True
 
-    def _update_status(self) -> None:
-        with self._lock:
-            view = self.view
-            boot, number = view.position or (None, None)
-            status = {
-                "state": view.state,
-                "current": view.reading is not None and view.reading.final,
-                "boot": boot,
-                "pass": number,
-                "faults": view.faults,
-            }
-            due = status != self._status or time.monotonic() - self._status_time > STATUS_EVERY_S
-            if due and self._status is not OFFLINE:
-                self._status = status
-                self._send_status()
+    def _send_oldest(self, connection: Connection) -> bool:
+        """Whether the outbox has moved on."""
+        if not self._outbox.owed:
+            return False
+        entry = self._outbox.owed[0]
+        kind = "reading" if isinstance(entry, PassEntry) else "check"
+        # Access rules that predate TOPIC/check must not hold up the readings behind a check.
+        done = self._send(connection, kind, entry.to_json()) or (kind == "check" and not self._all_denied)
+        if done:
+            self._outbox.confirm_oldest()
+        return done
+
+    @property
+    def _all_denied(self) -> bool:
+        return "status" in self._denied_until
+
+    def _status(self) -> dict[str, Any]:
+        view = self.view
+        boot, number = view.position or (None, None)
+        current = view.reading is not None and view.reading.final
+        return {"state": view.state, "current": current, "boot": boot, "pass": number, "faults": view.faults}
+
+    def _serve(self, connection: Connection) -> None:
+        sent_status, sent_at = None, 0.0
+        while not self._closing.is_set():
+            busy = self._send_oldest(connection)
+            if (status := self._status()) != sent_status or time.monotonic() - sent_at > STATUS_EVERY_S:
+                self._send(connection, "status", status | {"time": timestamp()})
+                sent_status, sent_at = status, time.monotonic()
+            if not busy:
+                connection.idle()
+        self._send(connection, "status", OFFLINE | {"time": timestamp()})
+        while self._send_oldest(connection):
+            pass
 
     def close(self) -> None:
         self._closing.set()
-        with self._lock:
-            self._status = OFFLINE
-            self._send_status()
-        deadline = time.monotonic() + CLOSING_S
-        while self._count_unconfirmed() and time.monotonic() < deadline:
-            time.sleep(0.02)
-        if self._unconfirmed:
-            self._note(f"{len(self._unconfirmed)} reading(s) never reached the broker.")
-        self._client.disconnect()
-        self._client.loop_stop()
+        self._thread.join(CLOSING_S)
+        if self._outbox.owed:
+            self._note(f"{len(self._outbox.owed)} reading(s) never reached the broker.")

@@ -1,113 +1,110 @@
-"""What the monitor knows. Every screen and topic is drawn from a `View`, so they cannot disagree."""
+"""What the monitor knows of a board. Every screen and topic is drawn from one `View`, so they agree."""
 
 import time
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from roughcast.core.reading import Reading, format_ra
-from roughcast_codegen.tables.flags import FLAGS
+from roughcast.core.reading import Reading
+from roughcast.device.messages import Info, Job
 
-TREND_LENGTH = 40
-STALE_S = 3.0
-MEANINGS = {flag.name: flag.meaning for flag in FLAGS}
-STATE_WORDS = {
-    "no_link": "NO LINK",
-    "air": "READY",
-    "cutting": "CUTTING",
-    "inhibited": "INHIBITED",
-    "fault": "FAULT",
-    "no_model": "NO MODEL",
-    "storing": "SAVING",
-}
-VERDICT_WORDS = {
-    "ok": "OK",
-    "high": "TOO ROUGH",
-    "low": "TOO SMOOTH",
-    "measure": "MEASURE",
-    "none": "NO LIMIT SET",
-}
+TREND_LENGTH = 40  # passes
+STALE_S = 3.0  # a view that is not renewed for this long is no longer shown as the present
 
 
-def timestamp() -> str:
-    return datetime.now().astimezone().isoformat(timespec="milliseconds")
+def timestamp(epoch_s: float | None = None) -> str:
+    """ISO 8601 with the UTC offset; by default, of now."""
+    moment = datetime.now() if epoch_s is None else datetime.fromtimestamp(epoch_s)
+    return moment.astimezone().isoformat(timespec="milliseconds")
 
 
 class Position(NamedTuple):
-    """The last pass that was accounted for."""
+    """Names a pass: its number starts again at each boot of the board."""
 
     boot: str
     number: int
 
 
 @dataclass(frozen=True)
-class Entry:
+class PassEntry:
     """A reading as it is handed on."""
 
     reading: Reading
     boot: str
-    late: bool = False  # fetched after a gap, so `time` is not when it was cut
+    late: bool = False  # fetched or sent after a gap
     missed: int | None = 0  # passes just before it that could not be fetched; None: unknown, after a reboot
-    time: str = field(default_factory=timestamp)
+    time: str = field(default_factory=timestamp)  # when it reached the host
+    cut_time: str | None = None  # when the pass ended, if that was earlier
+    machine: str = ""
+    simulated: bool = False
+
+    @property
+    def position(self) -> Position:
+        return Position(self.boot, self.reading.number)
+
+    @property
+    def cut_s(self) -> float:
+        """When the pass ended, as from `time.time`."""
+        return datetime.fromisoformat(self.cut_time or self.time).timestamp()
 
     def to_json(self) -> dict[str, Any]:
-        arrival = {"time": self.time, "boot": self.boot, "late": self.late, "missed": self.missed}
-        return self.reading.to_json() | arrival
+        arrival = {name: value for name, value in vars(self).items() if name != "reading"}
+        return self.reading.to_json() | arrival | {"cut_time": self.cut_time or self.time}
+
+
+@dataclass(frozen=True)
+class CheckEntry:
+    """A profilometer check of a pass. A later one for the same pass replaces it."""
+
+    boot: str
+    number: int
+    measured_um: float | None  # None takes the pass's check back
+    estimate_um: float | None = None
+    agrees: bool | None = None  # with the model; None if the board could not take the check
+    part: str | None = None
+    time: str = field(default_factory=timestamp)
+    machine: str = ""
+
+    @property
+    def position(self) -> Position:
+        return Position(self.boot, self.number)
+
+    def to_json(self) -> dict[str, Any]:
+        fields = dict(vars(self))
+        return {"pass": fields.pop("number"), **fields}
+
+
+Entry = PassEntry | CheckEntry
 
 
 @dataclass(frozen=True)
 class View:
+    """One board at one moment."""
+
     state: str = "no_link"
-    reading: Reading | None = None  # only while it is current
+    reading: Reading | None = None  # only while the board says that it is current
     faults: tuple[str, ...] = ()
-    trend: tuple[Reading, ...] = ()  # the last final readings, oldest first
-    position: Position | None = None
+    trend: tuple[PassEntry, ...] = ()  # the last finished passes, oldest first
+    checks: Mapping[Position, float] = field(default_factory=dict)  # those that stand, in micrometres
+    position: Position | None = None  # the last pass that was accounted for
+    info: Info | None = None
+    job: Job | None = None  # for the next pass
+    since_dressing: int | None = None
+    parts_left: int | None = None
+    correction: float = 1.0
+    check_disagrees: bool = False  # a check contradicted the model, and none has agreed since
 
     def unconfirmed(self) -> "View":
         """What is left of it when the board cannot be heard."""
-        return View(trend=self.trend, position=self.position)
-
-    @property
-    def headline(self) -> tuple[str, str]:
-        """A word for the operator, and the name of its colour's meaning."""
-        if self.reading is None:
-            return STATE_WORDS[self.state], self.state
-        if not self.reading.final:
-            return "CUTTING: SO FAR", "cutting"
-        if self.reading.ra_um is None:
-            return "NO Ra", "fault"
-        if self.reading.verdict == "none" and self.reading.flags:
-            return VERDICT_WORDS["measure"], "measure"
-        return VERDICT_WORDS[self.reading.verdict], self.reading.verdict
-
-    @property
-    def figure(self) -> str:
-        return format_ra(self.reading.ra_um if self.reading else None)
-
-    @property
-    def details(self) -> list[str]:
-        """Lines to stand under the figure, the most important first."""
-        reading = self.reading
-        if reading is None:
-            return []
-        about = [f"pass {reading.number}", *([f"part {reading.part}"] if reading.part else [])]
-        limits = {"min": reading.ra_min_um, "max": reading.ra_max_um}
-        about += [f"{name} {limit:g} µm" for name, limit in limits.items() if limit]
-        interval = f"90 % within {format_ra(reading.low_um)} to {format_ra(reading.high_um)}"
-        return [*([interval] if reading.ra_um else []), "  ·  ".join(about)]
-
-    @property
-    def reasons(self) -> list[str]:
-        if self.state == "no_link":
-            return ["The board does not answer: check its cable and power."]
-        return [MEANINGS.get(name, name) for name in (self.reading.flags if self.reading else self.faults)]
+        return replace(self, state="no_link", reading=None, faults=(), parts_left=None)
 
 
 class Outlet:
-    """Somewhere that readings or views go."""
+    """Somewhere that one board's entries or views go."""
 
     def publish(self, entry: Entry) -> None:
-        """Called once for each reading."""
+        """Called once for each reading and each check."""
 
     def show(self, view: View) -> None:
         """Called on every change, and at least once a second while the board is heard."""
@@ -117,7 +114,7 @@ class Outlet:
 
 
 class Screen(Outlet):
-    """Shows the present from a thread of its own, so an Ra goes even while the monitor is blocked."""
+    """Holds the view for another thread to show, and drops its reading if the monitor is blocked."""
 
     _latest = View(), 0.0
 

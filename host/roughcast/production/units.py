@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from roughcast.core.reading import format_ra
+from roughcast.core.reading import UNITS, format_ra
 from roughcast.data.cells import parse_number
 from roughcast.data.units import MICROMETRES, unit_key
 from roughcast_codegen.errors import InputError
@@ -14,21 +14,21 @@ class Unit(NamedTuple):
 
     name: str  # as typed
     label: str  # as shown
-    micrometres: float
+
+    @property
+    def micrometres(self) -> float:
+        return UNITS[self.name]
 
     def figure(self, value_um: float | None) -> str:
         """An estimate or a measurement, to about three digits."""
-        if value_um is None:
-            return format_ra(None)
-        value = value_um / self.micrometres
-        return f"{value:.0f}" if value >= 100 else format_ra(value)
+        return format_ra(value_um, self.name)
 
     def limit(self, value_um: float) -> str:
         """A limit as it was typed: 32, not 32.0."""
         return f"{value_um / self.micrometres:.4g}"
 
 
-MICROMETRE, MICROINCH = Unit("um", "µm", 1.0), Unit("uin", "µin", MICROMETRES["uin"])
+MICROMETRE, MICROINCH = Unit("um", "µm"), Unit("uin", "µin")
 
 
 def unit_named(name: str) -> Unit:

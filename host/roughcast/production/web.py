@@ -1,86 +1,182 @@
-"""Serves the operator's page, and the view that it asks for twice a second."""
+"""The operator's page: a Flask application, and the server that runs it in a thread."""
 
-import ipaddress
-import json
+import logging
+import socket
+import sys
 import threading
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.resources import files
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from roughcast.production.state import Screen
-from roughcast_codegen.errors import InputError
+import waitress
+from flask import Flask, Response, jsonify, request
+from waitress import wasyncore
+from werkzeug.exceptions import BadRequest, HTTPException, NotFound
 
-POLICY = "default-src 'unsafe-inline'; connect-src 'self'; img-src data:"
+from roughcast.production.display import describe_check
+from roughcast.production.monitor import Machine
+from roughcast.production.units import Unit, parse_roughness, unit_named
+from roughcast.production.web_access import Access
+from roughcast.production.web_state import overview_state, page_state, recipe_state
+from roughcast_codegen.errors import DeviceError, InputError
+
+LOOPBACK = "127.0.0.1"
+MAX_REQUEST_BYTES = 4096
+THREADS = 8  # an order holds one until its board answers; the others keep the screens current
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
 
 
-def _is_loopback(host: str | None) -> bool:
+def _field(name: str, *kinds: type) -> Any:
+    """A field of the request's JSON object."""
+    body = request.json
+    if not isinstance(body, dict) or name not in body or type(body[name]) not in kinds:
+        raise BadRequest(f"{name} is missing, or of the wrong type")
+    return body[name]
+
+
+def _add_guards(app: Flask, access: Access) -> None:
+    @app.before_request
+    def guard() -> None:
+        access.check_host(request)
+        if request.method == "POST":
+            access.check_write(request)
+
+    @app.after_request
+    def finish(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        if request.method == "GET" and response.is_json and response.status_code == 200:
+            response.add_etag()  # the page asks several times a second, and mostly nothing has changed
+            response.make_conditional(request)
+        return response
+
+    @app.errorhandler(HTTPException)
+    def refuse(error: HTTPException) -> tuple[Response, int]:
+        return jsonify(error=error.description), error.code or 500
+
+    app.register_error_handler(InputError, lambda error: (jsonify(error=str(error)), 400))
+    app.register_error_handler(DeviceError, lambda error: (jsonify(error=str(error)), 503))
+
+
+def create_app(machines: Sequence[Machine], access: Access, unit: Unit | None = None) -> Flask:
+    """Each route takes `?machine=NAME`, and without it means the first."""
+    app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+    _add_guards(app, access)
+    by_name = {machine.name: machine for machine in machines}
+
+    def chosen() -> Machine:
+        if (name := request.args.get("machine", machines[0].name)) not in by_name:
+            raise NotFound(f"this monitor watches no machine called {name!r}")
+        return by_name[name]
+
+    @app.get("/")
+    def page() -> Response:
+        is_overview = len(machines) > 1 and "machine" not in request.args
+        return app.send_static_file("overview.html" if is_overview else "machine.html")
+
+    @app.get("/static/<name>.js")
+    def script(name: str) -> Response:
+        response = app.send_static_file(f"{name}.js")
+        response.mimetype = "text/javascript"  # a Windows registry may say text/plain, which modules refuse
+        return response
+
+    @app.get("/state")
+    def state() -> dict[str, Any]:
+        machine = chosen()
+        about_monitor = {"machines": len(machines), "read_only": access.read_only}
+        return page_state(machine.name, machine.screen.view, unit) | about_monitor
+
+    @app.get("/machines")
+    def overview() -> list[dict[str, Any]]:
+        return [overview_state(machine.name, machine.screen.view, unit) for machine in machines]
+
+    @app.get("/recipes")
+    def recipes() -> list[dict[str, Any]]:
+        return [recipe_state(recipe) for recipe in chosen().controls.recipes()]
+
+    @app.post("/check")
+    def check() -> dict[str, Any]:
+        """The page names the pass and the unit that the operator saw, in case either has changed since."""
+        text, typed_unit = _field("value", str, type(None)), unit_named(_field("unit", str))
+        measured_um = None if text is None else parse_roughness(text, typed_unit)[0]
+        entry = chosen().controls.check(_field("pass", int), measured_um, _field("boot", str))
+        return {"message": describe_check(entry, typed_unit), "agrees": entry.agrees}
+
+    @app.post("/job/<any(recipe, part, lot):name>")
+    def job(name: str) -> dict[str, Any]:
+        value = _field("value", str).strip()
+        chosen().controls.choose({name: value})
+        return {"message": f"The {name} is now {value}." if value else f"There is now no {name}."}
+
+    @app.post("/dressed")
+    def dressed() -> dict[str, Any]:
+        chosen().controls.dressed()
+        return {"message": "Counting parts from this dressing."}
+
+    @app.post("/new-tool")
+    def new_tool() -> dict[str, Any]:
+        chosen().controls.new_tool()
+        return {"message": "Counting parts from the new wheel or tool. Earlier checks no longer hold."}
+
+    return app
+
+
+def _listen(address: str) -> tuple[str, socket.socket]:
+    """The host in HOST:PORT, and a socket there that no other program can share."""
     try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
+        parts = urlsplit(f"//{address}")
+        host, port = parts.hostname or LOOPBACK, parts.port
+        if port is None:
+            raise ValueError("write it as HOST:PORT")
+        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+            if sys.platform == "win32":  # there, SO_REUSEADDR would let a second server take the port
+                listener.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)
+            else:
+                listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            listener.bind((host, port))
+            listener.listen()
+            return host, socket.socket(fileno=listener.detach())
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot serve the page on {address}: {error}; see `web_listen=`") from None
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: "OperatorPage"
-    timeout = 10
+class OperatorPage:
+    """Serves the machines at `url` until it is closed."""
 
-    def do_GET(self) -> None:
-        # Another site's name, pointed at loopback, must not let its scripts read the page.
-        asked_for = self.headers.get("Host", "").partition(":")[0]
-        if _is_loopback(self.server.host) and not _is_loopback(asked_for):
-            self.send_error(HTTPStatus.FORBIDDEN)
-        elif self.path == "/":
-            self._reply("text/html", files(__package__).joinpath("page.html").read_bytes())
-        elif self.path == "/state":
-            self._reply("application/json", json.dumps(self.server.state()).encode())
-        else:
-            self.send_error(HTTPStatus.NOT_FOUND)
-
-    def _reply(self, kind: str, body: bytes) -> None:
-        self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", f"{kind}; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Cache-Control", "no-store")
-        self.send_header("Content-Security-Policy", POLICY)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Requests are not worth a line on the operator's terminal."""
-
-
-class OperatorPage(ThreadingHTTPServer, Screen):
-    def __init__(self, address: str) -> None:
+    def __init__(
+        self,
+        address: str,
+        machines: Sequence[Machine],
+        unit: Unit | None = None,
+        names: Sequence[str] = (),
+        secret: str | None = None,
+    ) -> None:
+        host, listener = _listen(address)
         try:
-            parts = urlsplit(f"//{address}")
-            self.host = parts.hostname or "127.0.0.1"
-            if parts.port is None:
-                raise ValueError("write it as HOST:PORT")
-            super().__init__((self.host, parts.port), _Handler)
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot serve the page on {address}: {error}; see --web-listen") from None
-        self.url = f"http://{self.host}:{self.server_port}/"
-        threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser that goes away in mid-reply is no news."""
-
-    def state(self) -> dict[str, Any]:
-        view = self.view
-        word, tone = view.headline
-        return {
-            "state": view.state,
-            "word": word,
-            "tone": tone,
-            "figure": view.figure,
-            "details": view.details,
-            "reasons": view.reasons,
-            "reading": view.reading and view.reading.to_json(),
-            "trend": [reading.to_json() for reading in view.trend],
-        }
+            self.access = Access(host, names, secret)
+        except InputError:
+            listener.close()
+            raise
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        logging.getLogger("waitress.queue").disabled = True  # a moment's wait is no news for the operator
+        self._channels: dict[int, Any] = {}
+        self._server: Any = waitress.create_server(
+            create_app(machines, self.access, unit),
+            self._channels,
+            sockets=[listener],
+            threads=THREADS,
+            max_request_body_size=MAX_REQUEST_BYTES,
+            log_socket_errors=False,
+        )
+        self._thread = threading.Thread(target=self._server.run, daemon=True)
+        self._thread.start()
 
     def close(self) -> None:
-        self.shutdown()
-        self.server_close()
+        self._server.task_dispatcher.shutdown()
+        # Only the server's own thread may close its sockets. Its loop ends when none is left.
+        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
+        self._thread.join()

@@ -8,12 +8,14 @@ from contextlib import closing, contextmanager
 import paho.mqtt.client as paho
 import pytest
 
-from roughcast.core.reading import Reading
-from roughcast.production.mqtt import PASSWORD_VARIABLE, Publisher
+from roughcast.production.mqtt import Publisher
+from roughcast.production.mqtt_broker import PASSWORD_VARIABLE, parse_broker
+from roughcast.production.mqtt_outbox import Outbox
 from roughcast.production.state import View
 from support import program
-from support.monitor_bench import Monitor, grind, held_board, until
+from support.monitor_bench import READING, Monitor, grind, held_board, until
 
+pytestmark = pytest.mark.slow
 PASSWORD = "s3cret/@:"
 
 
@@ -31,12 +33,17 @@ class Broker:
             [program("mosquitto_passwd"), "-b", "-c", "passwords", "plant", PASSWORD],
         ):
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        self._rules = folder / "rules"
+        self.allow("readwrite")
         self._settings = folder / "mosquitto.conf"
         self._settings.write_text(
-            f"user {getpass.getuser()}\npassword_file {folder}/passwords\n"
+            f"user {getpass.getuser()}\npassword_file {folder}/passwords\nacl_file {self._rules}\n"
             f"persistence true\npersistence_location {folder}/\n"
             f"listener {self.port} 127.0.0.1\ncertfile {self.certificate}\nkeyfile {folder}/key.pem\n"
         )
+
+    def allow(self, access):
+        self._rules.write_text(f"user plant\ntopic {access} cell/4/#\n")
 
     def start(self):
         self._process = subprocess.Popen(
@@ -50,7 +57,7 @@ class Broker:
     @contextmanager
     def subscriber(self, name):
         """Yields the messages received, by the last part of their topic."""
-        received = {"reading": [], "status": []}
+        received = {"reading": [], "check": [], "status": []}
         client = paho.Client(paho.CallbackAPIVersion.VERSION2, name, clean_session=False)
         client.tls_set(str(self.certificate))
         client.username_pw_set("plant", PASSWORD)
@@ -74,9 +81,9 @@ def broker(tmp_path):
     broker.stop()
 
 
-def monitoring(board, broker, password=PASSWORD, trusted=True):
+def monitoring(board, broker, password=PASSWORD, trusted=True, options=()):
     arguments = ["--set", "depth_um=80", "--mqtt", broker.url, *(["--mqtt-ca", broker.certificate] * trusted)]
-    return Monitor(board, *arguments, env=os.environ | {"ROUGHCAST_MQTT_PASSWORD": password})
+    return Monitor(board, *arguments, *options, env=os.environ | {"ROUGHCAST_MQTT_PASSWORD": password})
 
 
 def test_every_pass_arrives_through_a_broker_restart_and_nothing_old_is_retained(broker):
@@ -103,15 +110,72 @@ def test_every_pass_arrives_through_a_broker_restart_and_nothing_old_is_retained
         status_is(state="offline", current=False)
     with broker.subscriber("newcomer") as received:
         until(lambda: received["status"])
-    assert received == {"reading": [], "status": [{"state": "offline", "current": False}]}
+    assert received == {"reading": [], "check": [], "status": [{"state": "offline", "current": False}]}
+
+
+def test_a_denied_topic_is_reported_and_its_readings_wait(broker):
+    broker.stop()
+    broker.allow("read")
+    broker.start()
+    with held_board() as board, broker.subscriber("plant") as received, monitoring(board, broker) as monitor:
+        monitor.noted("denies the topic cell/4/status")
+        grind(board)
+        monitor.noted("denies the topic cell/4/reading")
+        broker.stop()
+        broker.allow("readwrite")
+        broker.start()
+        assert until(lambda: received["reading"])[0]["pass"] == 1
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.jsonl"])
+def test_what_a_killed_monitor_owed_is_sent_from_the_log(broker, cli, tmp_path, name):
+    options = ("--log", tmp_path / name)
+    with held_board() as board, broker.subscriber("plant") as received:
+        with monitoring(board, broker, options=options) as monitor:
+            until(lambda: received["status"])
+            grind(board)
+            until(lambda: received["reading"] and received["status"][-1]["current"])
+            until(
+                lambda: any(
+                    monitor.has(1)[0]["time"] in mark.read_text()
+                    for mark in tmp_path.glob(".log*mqtt*[0-9a-f]")
+                )
+            )
+            broker.stop()
+            monitor.noted("Holding readings")
+            grind(board, 2)
+            owed = monitor.has(3)[1:]
+            assert cli("measured", board.port, owed[-1]["ra_um"], "--timeout", 30).status == 0
+        broker.start()
+        with monitoring(board, broker, options=options):
+            assert until(lambda: received["check"])[0]["pass"] == 3
+    assert received["reading"][1:] == [reading | {"late": True} for reading in owed]
+
+
+def test_a_broker_that_speaks_only_mqtt_3_is_still_used():
+    """The stand-in answers as the 3.1.1 specification says: code 1 to any other version."""
+    notes, versions = [], []
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        broker = parse_broker(f"mqtt://127.0.0.1:{server.getsockname()[1]}", None)
+        with closing(Publisher(broker, "cell/4", Outbox(), notes.append)):
+            for code in (1, 0):
+                with server.accept()[0] as connection:
+                    versions.append(connection.recv(4096).partition(b"MQTT")[2][0])
+                    connection.sendall(bytes([0x20, 2, 0, code]))
+                    last_packet = connection.recv(4096)
+    assert versions == [5, 4]
+    assert b"cell/4/status" in last_packet and "only MQTT 3" in notes[0]
 
 
 def test_status_does_not_stay_current_while_the_monitor_is_blocked(broker, monkeypatch):
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
-    view = View("air", Reading(7, True, 1.0, 3.0, 0.5, 0.4, 0.6, "none", (), {}, {}, "0a0b0c0d"))
+    view = View("air", READING)
     with (
         broker.subscriber("plant") as received,
-        closing(Publisher(broker.url, broker.certificate, "port", print)) as publisher,
+        closing(
+            Publisher(parse_broker(broker.url, broker.certificate), "cell/4", Outbox(), print)
+        ) as publisher,
     ):
         until(lambda: publisher.show(view) or (received["status"] and received["status"][-1]["current"]))
         until(lambda: not received["status"][-1]["current"])

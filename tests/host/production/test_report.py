@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from roughcast.api.report import report
+from roughcast.api.production_report import production_report
 from support import ROOT
 
 START = datetime(2027, 3, 1, 6, tzinfo=UTC)
@@ -61,7 +61,7 @@ def test_counts_checks_and_the_parts_that_await_measuring(cli, write, tmp_path):
         {"checks": 2, "error": 0.25, "bias": 2**0.5 - 1, "coverage": 0.5, "ok_but_bad": 1}
     )
     assert (result["jobs"][0]["dressings"], result["jobs"][0]["capability"]) == (1, None)
-    assert list(report(log).awaiting_passes["pass"]) == [2, 4]
+    assert list(production_report(log).awaiting_passes["pass"]) == [2, 4]
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "&lt;b&gt;P-2" in page and "<b>P-2" not in page
     assert "1 judged OK measured outside the limits" in page
@@ -76,7 +76,7 @@ def test_cpk_is_that_of_the_parts_not_of_their_estimates(write, bias, checked_ev
     log = write(
         [*map(a_pass, range(3000), estimates), *(a_check(number, parts[number]) for number in checked)]
     )
-    capability = report(log).jobs[0]["capability"]
+    capability = production_report(log).jobs[0]["capability"]
     true_cpk = (0.8 - parts.mean()) / (3 * parts.std())
     assert capability["cpk"] == approx(true_cpk, rel=0.07)
     assert capability["cpk_of_estimates"] > 1.5 * true_cpk
@@ -87,7 +87,7 @@ def test_it_tells_machines_recipes_limits_periods_and_models_apart(write):
         [a_pass(1), a_pass(2, model="m2"), a_pass(3), a_pass(4, ra_max_um=1.6), a_pass(61, recipe="PN-2")]
     )
     second = write([a_pass(1500, machine="Lathe", boot="b2", lot="L7"), a_check(1, 0.6)], "other.jsonl")
-    result = report([first, second, first], period="day")
+    result = production_report([first, second, first], period="day")
     assert [(job["machine"], job["recipe"], job["ra_max_um"], job["passes"]) for job in result.jobs] == [
         ("Mill", "PN-1", 0.8, 3),
         ("Mill", "PN-1", 1.6, 1),
@@ -111,12 +111,12 @@ def test_it_tells_machines_recipes_limits_periods_and_models_apart(write):
         ({"until": "2027-03-01"}, 5),
         ({"since": "2027-03-01T07:00", "until": "2027-03"}, 2),
     ):
-        assert report([first, second], **choice).passes == passes
+        assert production_report([first, second], **choice).passes == passes
 
 
 def test_the_page_speaks_of_the_models_quantity_in_the_chosen_unit(write):
     log = write([a_pass(number, 4.0, quantity="Rz", ra_max_um=6.35) for number in range(400)])
-    page = report(log, unit="µin").html
+    page = production_report(log, unit="µin").html
     assert "Rz max 250 µin" in page and "a mean of 157" in page
     assert "µm" not in page and "Ra " not in page
 
@@ -146,4 +146,4 @@ def test_bad_input_is_one_line(cli, write, options, cause):
 def test_the_page_never_replaces_a_log(cli, write):
     log = write([a_pass(1)])
     assert "is a log" in cli("report", log, "-o", log).refusal
-    assert report(log).passes == 1
+    assert production_report(log).passes == 1

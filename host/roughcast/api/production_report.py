@@ -1,4 +1,4 @@
-"""`roughcast.report`: what the logs of `monitor` say about production."""
+"""`roughcast.production_report`: what the logs of `monitor` say about production."""
 
 import os
 from collections.abc import Sequence
@@ -80,7 +80,7 @@ def _chosen(passes: pd.DataFrame, names: dict[str, str | None], since: str | Non
     return passes
 
 
-def report(
+def production_report(
     logs: LogPath | Sequence[LogPath],
     *,
     machine: str | None = None,

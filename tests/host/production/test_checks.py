@@ -1,0 +1,125 @@
+"""Checks and job changes reach the board and the log, whoever holds the port and whatever breaks."""
+
+import os
+import socket
+
+import pytest
+from pytest import approx
+
+from roughcast.device.client import Board
+from roughcast.production.relay import port_file
+from support.monitor_bench import DEPTH, Monitor, grind, held_board, logged_checks, until
+
+pytestmark = pytest.mark.slow
+WEB = ("--web-listen", "127.0.0.1:0")
+
+
+def measured(cli, board, *arguments):
+    return cli("measured", board.port, *arguments, "--json", "--timeout", 30)
+
+
+def test_measured_reaches_a_board_that_a_monitor_holds_and_can_be_taken_back(cli, tmp_path):
+    log = tmp_path / "log.csv"
+    with held_board() as board, Monitor(board, *DEPTH, "--log", log) as monitor:
+        grind(board, 2)
+        first, second = (round(1.08 * reading["ra_um"], 3) for reading in monitor.has(2))
+        [check] = measured(cli, board, second).rows
+        assert (check["pass"], check["measured_um"], check["agrees"]) == (2, second, True)
+        measured(cli, board, f"{first / 0.0254:.2f}uin", "--pass", 1)
+        assert logged_checks(log) == {1: approx(first, abs=1e-3), 2: second}
+        grind(board)
+        assert monitor.has(3)[-1]["correction"] > 1.02
+        assert measured(cli, board, "none", "--pass", 1).rows[0]["measured_um"] is None
+        assert logged_checks(log) == {2: second}
+        assert "pass 99" in measured(cli, board, first, "--pass", 99).refusal
+        assert "32uin" in measured(cli, board, "rough").refusal
+        assert not [note for note in monitor.notes if "Link lost" in note]
+
+
+def test_a_check_made_while_the_monitor_was_dead_is_logged_once(cli, tmp_path):
+    log = tmp_path / "log.jsonl"
+    with held_board() as board:
+        with Monitor(board, *DEPTH, "--log", log) as monitor:
+            grind(board, 2)
+            value = round(1.08 * monitor.has(2)[0]["ra_um"], 3)
+            measured(cli, board, value, "--pass", 1)
+        assert measured(cli, board, value).rows[0]["pass"] == 2
+        with Monitor(board, *DEPTH, "--log", log) as monitor:
+            grind(board)
+            assert monitor.has(1)[0]["correction"] > 1.02
+    assert logged_checks(log) == {1: value, 2: value}
+    assert log.read_text().count('"event": "check"') == 2
+
+
+def test_a_check_with_the_cable_pulled_is_refused_and_never_arrives_late(cli, tmp_path):
+    with held_board() as board, Monitor(board, *DEPTH, "--log", tmp_path / "log.csv") as monitor:
+        grind(board)
+        value = monitor.has(1)[0]["ra_um"]
+        board.unplug()
+        monitor.noted("Link lost")
+        outcome = measured(cli, board, value)
+        assert (outcome.status, "nothing was changed" in outcome.err) == (1, True)
+        board.plug()
+        grind(board)
+        monitor.has(2)
+    assert logged_checks(tmp_path / "log.csv") == {}
+
+
+def test_the_monitors_door_opens_only_to_its_own_user(cli, tmp_path):
+    with held_board() as board, Monitor(board, *DEPTH, "--log", tmp_path / "log.csv") as monitor:
+        grind(board)
+        value, note = monitor.has(1)[0]["ra_um"], port_file(board.port, "address")
+        if os.name == "posix":
+            assert note.parent.stat().st_mode & 0o777 == 0o700
+        with socket.create_connection(("127.0.0.1", int(note.read_text().split()[0])), 30) as connection:
+            connection.sendall(f"guess [1, {value}]\n".encode())
+            assert connection.recv(100) == b""
+        assert logged_checks(tmp_path / "log.csv") == {}
+
+
+def test_a_part_cut_before_a_power_cut_can_still_be_checked(tmp_path):
+    with held_board() as board, Monitor(board, *DEPTH, *WEB, "--log", tmp_path / "log.csv") as monitor:
+        grind(board)
+        boot = monitor.has(1)[0]["boot"]
+        board.reboot()
+        monitor.noted("restarted")
+        grind(board)
+        monitor.has(2)
+        answer = monitor.ask("check", {"boot": boot, "pass": 1, "unit": "um", "value": "0.9"})
+        assert "It is recorded" in answer["message"]
+        assert [point["measured_um"] for point in monitor.ask("state")["trend"]] == [0.9, None]
+    assert logged_checks(tmp_path / "log.csv") == {1: 0.9}
+
+
+@pytest.mark.parametrize("logging", [True, False])
+def test_the_operators_job_and_the_trend_survive_a_killed_monitor_and_a_power_cut(tmp_path, logging):
+    options = ("--set", "recipe=A", *WEB, *("--log", tmp_path / "log.csv") * logging)
+    with held_board() as board:
+        with Board(board.port, timeout=30) as client:
+            client.define_recipe("A", {"depth_um": 80, "ra_max": 3})
+            client.define_recipe("B", {"depth_um": 40, "ra_max": 2})
+            client.set_defaults({"recipe": "A"})
+            client.save()
+        with Monitor(board, *options) as monitor:
+            grind(board)
+            value = monitor.has(1)[0]["ra_um"]
+            monitor.ask(
+                "check", {"boot": monitor.readings[0]["boot"], "pass": 1, "unit": "um", "value": str(value)}
+            )
+            for name, text in (("recipe", "B"), ("lot", "L7"), ("part", "P-1")):
+                assert text in monitor.ask(f"job/{name}", {"value": text})["message"]
+            grind(board)
+            monitor.has(2)
+        with Monitor(board, *options) as monitor:
+            monitor.noted("Keeping the job")
+            trend = until(lambda: len(trend := monitor.ask("state")["trend"]) == 2 and trend)
+            assert [(point["measured_um"], point["new_job"]) for point in trend] == [
+                (value, False),
+                (None, True),
+            ]
+            board.reboot()
+            monitor.noted("restarted")
+            grind(board)
+            [reading] = monitor.has(1)
+    assert (trend[1]["part"], trend[1]["lot"]) == ("P-1", "L7")
+    assert (reading["recipe"], reading["lot"], reading["part"], reading["ra_max_um"]) == ("B", "L7", None, 2)
