@@ -86,7 +86,7 @@ bool rc_register_job_floats(const rc_board *board, const rc_register_write *writ
 static bool take_scaled_parameter(const rc_image *image, rc_job *job, uint32_t offset, uint32_t word) {
     int32_t index = rc_names_nth_parameter(image, offset % RC_MAX_INPUTS + 1);
     if (index < 0) {
-        return word == 0;
+        return word == 0 || word == RC_SCALED_UNSET;
     }
     const rc_input *input = rc_image_input(image, (uint32_t)index);
     if (word == RC_SCALED_UNSET) {
@@ -105,8 +105,9 @@ bool rc_register_job_scaled(const rc_board *board, const rc_register_write *writ
     for (uint32_t address = write->range.first; good && rc_registers_covers(write->range, address);
          address++) {
         uint32_t word = rc_register_write_word(write, address);
-        /* These registers show rounded values, and writing one back must not round the job. */
-        if (word == rc_registers_read_scaled(board, address)) {
+        /* The banks show each value rounded in several ways. Writing them all back must not round the job. */
+        bool unchanged = word == rc_registers_read_scaled(board, address);
+        if (unchanged && (write->range.count > RC_MAX_INPUTS || address < RC_SCALED_PARAMETER_X1)) {
             continue;
         }
         if (address >= RC_SCALED_PARAMETER_X1) {

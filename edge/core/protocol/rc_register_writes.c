@@ -198,6 +198,11 @@ rc_modbus_exception rc_register_writes_do(rc_board *board, rc_register_range ran
     if (has_job) {
         rc_supervisor_set_job(board, &draft);
     }
+    /* Once the master has amended its recipe, the same number again asks for the recipe as it is stored. */
+    if (has_job && range.first > RC_HOLD_RECIPE && range.first != RC_HOLD_LOT &&
+        range.first + range.count > RC_HOLD_RA_MIN) {
+        board->modbus.memory.signal[RC_HOLD_RECIPE].written = false;
+    }
     take_signals(board, &write);
     return RC_MODBUS_DONE;
 }

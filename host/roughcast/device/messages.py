@@ -19,7 +19,7 @@ from roughcast_codegen.tables.features import AXES, FEATURE_INDEX
 
 Fields = Mapping[str, str]
 
-UPDATE_ADVICE = "install this release's with `roughcast flash`, which keeps the calibration and recipes"
+UPDATE_ADVICE = "update it with `roughcast flash` (hold BOOTSEL on a bare-metal Pico); its settings are kept"
 
 
 @dataclass(frozen=True)
@@ -297,9 +297,15 @@ def read_job(fields: Fields, info: Info) -> Job:
         for number, item in enumerate(info.parameters, 1)
         if (value := fields.get(f"p{number}"))
     }
-    limits = _number(fields, "ra_min_um"), _number(fields, "ra_max_um")
-    labels = fields.get("part"), _recipe_key(fields, "recipe"), fields.get("lot")
-    return Job(parameters, *limits, *labels, fields.get("limit_unit", "um"))
+    return Job(
+        parameters=parameters,
+        ra_min_um=_number(fields, "ra_min_um"),
+        ra_max_um=_number(fields, "ra_max_um"),
+        part=fields.get("part"),
+        recipe=_recipe_key(fields, "recipe"),
+        lot=fields.get("lot"),
+        unit=fields.get("limit_unit", "um"),
+    )
 
 
 def read_reading(fields: Fields, info: Info, first_frame: int = 0) -> Reading:

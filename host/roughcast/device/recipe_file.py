@@ -76,11 +76,12 @@ def read_recipes(path: Path) -> list[RecipeRow]:
     with open_text(path) as stream:
         lines = list(read_lines(stream, path))
     separator = next((c for c in "".join(lines[:1]) if c in _SEPARATORS), ",")
-    header, *rows = list(split_rows(lines, separator, path)) or [None]
+    rows = split_rows(lines, separator, path)
+    header = next(rows, None)
     if not header or header.cells[0].lower() != NAME:
         raise InputError(f"{path}: its first line must name the columns, starting with {NAME!r}")
     recipes = []
-    for row in filter(None, rows):
+    for row in rows:
         where = f"{path}, line {row.line}: "
         if any(row.cells[len(header.cells) :]):
             raise InputError(f"{where}it has more cells than there are columns")

@@ -67,6 +67,8 @@ def test_a_job_can_be_written_a_word_at_a_time(rig):
     ):
         assert write_word(rig, SCALED[name] + offset, bad) == 3
     assert rig.board.job() == job
+    assert write_word(rig, SCALED["parameter_x1"], 12) is None
+    assert rig.board.job().parameters["depth_um"] == 12
     assert write_word(rig, SCALED["parameter_x1"], 32768) is write_word(rig, SCALED["ra_max_nm"], 0) is None
     assert (rig.board.job().parameters, rig.board.job().ra_max_um) == ({"wheel": "B 46"}, None)
 
@@ -129,6 +131,13 @@ def test_a_scanned_recipe_keeps_its_amendments_until_it_is_redefined(rig):
     rig.board.define_recipe(1, JOB | {"depth_um": 30})
     write(rig, 0, block)
     assert rig.board.job().parameters["depth_um"] == 30
+
+
+def test_a_master_undoes_its_own_amendment_by_choosing_the_recipe_again(rig):
+    rig.board.define_recipe(1, JOB)
+    for address, data in ((0, words(0, 0, 0, 0, 0, 1)), (HOLD["parameter"], floats(20))) * 2:
+        write(rig, address, data)
+        assert rig.board.job().parameters["depth_um"] == (20 if address else 100)
 
 
 @pytest.mark.parametrize(("name", "value"), [("dressed", 1), ("since_dressing", 0)])
