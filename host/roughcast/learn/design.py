@@ -42,6 +42,10 @@ def count(labels: Indices) -> int:
     return len(np.unique(labels))
 
 
+def _are_repeated(uses: Indices) -> bool:
+    return bool(len(uses) <= _FEW_LEVELS or np.sum(uses == 1) <= _MAX_UNREPEATED * uses.sum())
+
+
 def _is_planned(distinct: Floats, uses: Indices) -> bool:
     """Whether these values, each used so many times, look chosen and not measured."""
     if len(distinct) == 1:
@@ -53,8 +57,13 @@ def _is_planned(distinct: Floats, uses: Indices) -> bool:
     if 2 <= uses.max() <= _MAX_IMBALANCE * uses.min():
         return True
     rounded = len(distinct) >= _MANY_LEVELS and np.isclose(np.median(steps), steps.min())
-    unrepeated = len(distinct) > _FEW_LEVELS and np.sum(uses == 1) > _MAX_UNREPEATED * uses.sum()
-    return not (rounded or unrepeated)
+    return not rounded and _are_repeated(uses)
+
+
+def _are_round(distinct: Floats, uses: Indices) -> bool:
+    """Whether the values are whole multiples of five, which people choose and instruments seldom give."""
+    wide = np.ptp(distinct) > _MAX_JITTER * np.abs(distinct).max()
+    return bool(wide and (distinct % 5 == 0).all() and _are_repeated(uses))
 
 
 def _has_main_levels(uses: Indices) -> bool:
@@ -88,7 +97,7 @@ def setting_levels(values: Floats) -> Indices | None:
         return level
     if (starts := _cluster_starts(distinct, len(values) // _MIN_ROWS_PER_LEVEL)) is not None:
         return np.searchsorted(starts, values, side="right") - 1
-    return level if _has_main_levels(uses) else None
+    return level if _has_main_levels(uses) or _are_round(distinct, uses) else None
 
 
 def level_matrix(values: Floats) -> Indices:

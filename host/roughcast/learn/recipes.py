@@ -18,6 +18,7 @@ from roughcast.learn.interval import Interval, interval_of
 from roughcast.learn.problem import Floats, Indices, Mask, Problem
 
 MIN_REPEATS = 4  # degrees of freedom: with fewer, the scatter of repeats is unknown
+MAX_SHRINKAGE = 2.0  # standard errors by which a recipe's estimate may differ from its own mean
 MIN_REPEATED_SETUPS = 10  # it takes this many residuals to size a 90 % interval
 ROUGH_RATIO, ROUGH_DEVIATIONS = 1.5, 3.0  # a rough trial exceeds the network by both
 FALSE_ALARMS = 0.1  # a long table needs more deviations, so that noise marks this many trials in it
@@ -84,10 +85,11 @@ class RecipeEffects:
         return rows[self._counted].groupby(["recipe", "run"])["residual"].mean()
 
     def _shrunk(self, means: Floats, runs: Floats) -> Floats:
-        """The best linear estimate of the effects, kept within a standard error of what was measured."""
+        """The best linear estimate of the effects, kept near what was measured in case one is exceptional."""
         variance = self._scatter / np.maximum(runs, 1)
         best = means * self._spread / (self._spread + variance)
-        return np.clip(best, means - np.sqrt(variance), means + np.sqrt(variance))
+        limit = MAX_SHRINKAGE * np.sqrt(variance)
+        return np.clip(best, means - limit, means + limit)
 
     def _sums(self, run_means: pd.Series) -> tuple[Floats, Floats]:
         """For each recipe, the sum of its runs' means and their number."""

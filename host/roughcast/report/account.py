@@ -204,7 +204,8 @@ def _rough_trials(fit: Fit, dataset: Dataset) -> str:
     lines = name_lines(dataset.lines[row] for row in fit.rough_trials)
     return (
         f"Far rougher than the model: {lines}. At and near such a setting no reading is judged ok and "
-        "nothing is recommended. Run it again, add the result to the table, and train again."
+        "nothing is recommended. Run it again (on a run sheet, `roughcast plan` adds the run with "
+        "`repeat=`), and train again with the new row after the old."
     )
 
 

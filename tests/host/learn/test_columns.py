@@ -285,3 +285,8 @@ def test_since_dressing_as_an_input_is_the_boards_counter(dataset, turning):
     data = dataset(turning.assign(since_dressing=np.arange(27) % 7 + 1), inputs="feed,since_dressing")
     assert kinds(data) == {"feed": "parameter", "since_dressing": "counter"}
     assert data.chain.most_passes_since_dressing == 7
+
+
+def test_round_values_are_a_setting_however_unevenly_they_are_used(dataset, turning):
+    table = pd.concat([turning] * 2).assign(heat=np.random.default_rng(0).choice(range(200, 255, 5), 54))
+    assert dataset(table).unmarked == []

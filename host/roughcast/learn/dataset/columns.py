@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import takewhile
 
 import pandas as pd
 
@@ -11,14 +10,13 @@ from roughcast.data.names import listing, stem
 from roughcast.data.tables import Table
 from roughcast.data.units import split_unit
 from roughcast.learn.dataset.choices import Choices, Names
-from roughcast.learn.dataset.names import Role, feature_named, ra_kind, role_of
+from roughcast.learn.dataset.names import Role, feature_named, planned_factors, role_of
 from roughcast.learn.dataset.survey import Survey
 from roughcast.learn.dataset.target import Target, spellings_in
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Input
 from roughcast_codegen.tables.features import AXES, Feature
 
-_SHEET_COLUMNS = ("run", "order", "since_dressing", "recording")  # `plan` writes these
 _MAX_FEED = 2.0  # mm for each turn or tooth; an "fn" with larger values is a force
 
 
@@ -38,15 +36,6 @@ class Columns:
 
     def having(self, *roles: Role) -> list[str]:
         return [column for column, found in self.roles.items() if found in roles]
-
-
-def planned_factors(table: Table) -> list[str]:
-    """The factors of a sheet from `plan`, which stand between `run` and Ra. Empty for any other table."""
-    columns = list(table.frame.columns)
-    if not {*_SHEET_COLUMNS} <= {*columns} or not any(map(ra_kind, columns)):
-        return []
-    between = takewhile(lambda column: not ra_kind(column), columns[columns.index("run") + 1 :])
-    return [column for column in between if column not in _SHEET_COLUMNS]
 
 
 def choose_columns(table: Table, rows: pd.DataFrame, target: Target, choices: Choices) -> Columns:

@@ -3,13 +3,20 @@
 Whether a column is a setting, and which rows share a fold, is read from the values alone.
 """
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from enum import Enum
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from roughcast.data.names import stem
 from roughcast.data.units import split_unit
 from roughcast_codegen.tables.features import FEATURES, Feature
+
+if TYPE_CHECKING:
+    from roughcast.data.tables import Table
 
 
 class Role(Enum):
@@ -29,6 +36,7 @@ class Role(Enum):
 
 
 RESULTS = (Role.PREDICTION, Role.ROUGHNESS, Role.RESULT)  # as inputs, these would give Ra away
+_SHEET_COLUMNS = ("run", "order", "since_dressing", "recording")  # `plan` writes these
 
 # The patterns are matched against `words(name)`.
 _NUMBERED = r"( (id|no|nr|num|number|index|name|code))?"
@@ -131,3 +139,12 @@ def feature_named(name: str) -> Feature | None:
     """By our name or the paper's, in any letter case."""
     spellings = ((feature, known) for feature in FEATURES for known in (feature.name, *feature.paper_names))
     return next((feature for feature, known in spellings if stem(known) == stem(name)), None)
+
+
+def planned_factors(table: Table) -> list[str]:
+    """The factors of a sheet from `plan`, which stand between `run` and Ra. Empty for any other table."""
+    columns = list(table.frame.columns)
+    if not {*_SHEET_COLUMNS} <= {*columns} or not any(map(ra_kind, columns)):
+        return []
+    between = takewhile(lambda column: not ra_kind(column), columns[columns.index("run") + 1 :])
+    return [column for column in between if column not in _SHEET_COLUMNS]
