@@ -32,6 +32,7 @@ _MODULES = {
     "replay": "roughcast.api.replay",
     "generate": "roughcast.api.generate",
     "update": "roughcast.api.update",
+    "production_report": "roughcast.api.production_report",
 }
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from roughcast.api.generate import generate as generate
     from roughcast.api.plot_recording import plot_recording as plot_recording
     from roughcast.api.predict import predict as predict
+    from roughcast.api.production_report import production_report as production_report
     from roughcast.api.recommend import recommend as recommend
     from roughcast.api.replay import replay as replay
     from roughcast.api.train import train as train

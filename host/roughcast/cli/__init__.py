@@ -14,7 +14,7 @@ from roughcast_codegen.errors import DeviceError, InputError
 
 COMMANDS = (
     "demo", "check", "calibrate", "plan", "record", "features", "train", "analyze", "predict", "recommend",
-    "update", "generate", "flash", "configure", "replay", "simulate", "monitor", "report",
+    "update", "generate", "flash", "configure", "replay", "simulate", "monitor", "measured", "report",
 )  # fmt: skip
 BAD_PATH_ERRORS = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError)
 

@@ -11,7 +11,7 @@ import psutil
 import serial
 from serial.tools.list_ports_common import ListPortInfo
 
-from roughcast.device.wire import LONGEST_LINE, board_lines
+from roughcast.device.wire import MAX_LINE_BYTES, board_lines
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.tables.commands import CONSOLE_BAUD
 
@@ -74,7 +74,7 @@ def _sounds_like_roughcast(device: str) -> bool:
     try:
         with serial.Serial(device, CONSOLE_BAUD, timeout=LISTEN_S, exclusive=True) as port:
             while time.monotonic() < deadline:
-                if any(board_lines(port.read_until(size=LONGEST_LINE))):
+                if any(board_lines(port.read_until(size=MAX_LINE_BYTES))):
                     return True
     except OSError:
         pass
