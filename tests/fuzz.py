@@ -22,7 +22,7 @@ from roughcast_codegen.native import BUILT, ffi
 from roughcast_codegen.tables import commands, limits, registers, storage
 from roughcast_codegen.tables.features import FEATURE_INDEX
 from support import ROOT
-from support.models import category, feature, parameter, random_model
+from support.models import category, counter, feature, parameter, random_model, with_measured_settings
 from support.rig import RATE, ground_pass
 
 SOURCES = Path(__file__).parent / "fuzz_targets"
@@ -98,6 +98,8 @@ def image_seeds():
         *(build_image(random_model(features, hidden=1), rate) for rate in limits.RATES),
         *(build_image(random_model(INPUTS, 1, output), RATE) for output in ("linear", "sigmoid")),
         build_image(random_model(INPUTS, chain=Chain(strokes=3, part_gap_s=0.5, noise_n=0.1)), RATE),
+        build_image(with_measured_settings(random_model([*INPUTS, counter()])), RATE),
+        (ROOT / "tests" / "released" / "v1" / "image-4000.bin").read_bytes(),
         build_image(random_model(features + many, hidden=limits.MAX_HIDDEN), RATE),
     ]
 

@@ -142,7 +142,7 @@ def soak(hours, seed=0, mishap_share=0.06):
         readings += host.collect()
 
         if len(readings) != 1 or readings[0] is None:
-            failures.append(f"{name} ({mishap}): {len(readings)} readings")
+            failures.append(f"{name} ({mishap}): {[str(reading) for reading in readings]}")
         for reading in filter(None, readings):
             counts["no_ra" if reading.ra_um is None else "flagged" if reading.flags else "unflagged"] += 1
             if reading.ra_um is None:
