@@ -19,6 +19,7 @@ from roughcast_codegen.tables.commands import TRANSFER_TIMEOUT_MS
 
 STEP_S = 0.02  # of the wall clock
 MAX_STEP_S = 1.0  # of the simulated one
+MAX_STEP_FRAMES = 20000  # as raw capture, these still fit in a port's backlog
 MAX_IDLE_SPEED = 20.0  # times real time; faster air would only use the processor
 MAX_CATCH_UP_S = 1.0  # of the wall clock; after a longer stall, the lost time is not made up
 JOIN_STEP_S = 0.25  # Windows hears Ctrl-C only between waits
@@ -130,7 +131,7 @@ class Simulation:
         may_start = self._may_start()
         idling = self.machine.idle and not (may_start and self.machine.ready)
         speed, rate = min(self.speed, MAX_IDLE_SPEED) if idling else self.speed, self.board.rate
-        count = math.ceil(min(STEP_S * speed, MAX_STEP_S) * rate)
+        count = min(math.ceil(min(STEP_S * speed, MAX_STEP_S) * rate), MAX_STEP_FRAMES)
         return self.machine.advance(count, may_start) / rate / speed
 
     def _run(self) -> None:

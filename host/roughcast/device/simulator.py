@@ -59,7 +59,8 @@ def usual_cycle(
     """The cycle that is asked for, or else the one that the model was trained on."""
     if reciprocate and plunge:
         raise InputError("choose one of `reciprocate=True` and `plunge=True`")
-    if plunge:
+    profile = model.chain.profile if model else None
+    if plunge or (profile and profile.levels[0] > 1 and not reciprocate):
         cycle = PLUNGE
     elif model and model.chain.strokes:  # with enough air to tell one part from the next
         cycle = replace(RECIPROCATING, air_after_s=max(RECIPROCATING.air_after_s, model.chain.part_gap_s + 1))

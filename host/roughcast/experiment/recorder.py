@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from roughcast.experiment.sampling import clipped, frames_of, stored_calibration
 from roughcast_codegen.errors import DeviceError
 from roughcast_codegen.model import Chain
 from roughcast_codegen.native import lib
+from roughcast_codegen.profile import ANY_PASS
 from roughcast_codegen.tables.flags import FLAGS
 
 MIN_AIR_S = 1.0  # before the operator is told to cut, and again after the core has ended the pass
@@ -42,6 +43,7 @@ class Take:
 
 def record_pass(board: Board, chain: Chain, tell: Callable[[str], None]) -> Take:
     """`tell` hears "ready" when the operator may cut, "contact", and each key of REASONS as it arises."""
+    chain = replace(chain, profile=ANY_PASS)  # as `train` reads it, so a plunge cycle is one pass
     catcher = _Catcher(board, chain, tell)
     with board.capture() as blocks:
         for block in blocks:
@@ -52,7 +54,9 @@ def record_pass(board: Board, chain: Chain, tell: Callable[[str], None]) -> Take
     extractor = FeatureExtractor(counts.rate, counts.calibration, chain)
     passes = [found for found in extractor.push(counts.frames) + extractor.control("finish") if found.final]
     if not catcher.faults:
-        catcher.reject(*(passes[0].flags if passes else ["no_zero"]))
+        flags = passes[0].flags if passes else ("no_zero",)
+        # A break just before the cut takes away its air, and is then the cause to name.
+        catcher.reject(*(catcher.break_in_air if catcher.break_in_air and "no_zero" in flags else flags))
     if not catcher.faults and len(passes) > 1:
         catcher.reject("second_contact")
     return Take(counts, passes[0] if passes else None, tuple(catcher.faults))
@@ -65,6 +69,7 @@ class _Catcher:
         self.rate, self.calibration = board.info.rate, stored_calibration(board.info)
         self.kept: deque[np.ndarray] = deque()
         self.faults: list[str] = []
+        self.break_in_air: tuple[str, ...] = ()  # the faults of the last one
         self._chain, self._tell = chain, tell
         self._extractor = FeatureExtractor(self.rate, self.calibration, chain)
         self._wired = [place for place in self.calibration.channel if place >= 0]
@@ -132,6 +137,7 @@ class _Catcher:
         if self._cutting:
             self.reject(*faults)
         else:
+            self.break_in_air = faults
             self.kept.clear()
             self._kept_frames = self._frames_of_air = 0
             self._extractor = FeatureExtractor(self.rate, self.calibration, self._chain)

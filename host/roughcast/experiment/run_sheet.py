@@ -6,7 +6,7 @@ over it. The sheet is read afresh for each run, and gets from the recordings wha
 
 import zipfile
 from dataclasses import dataclass, replace
-from itertools import count, takewhile
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -14,8 +14,8 @@ from typing import Any
 from roughcast.data.capture import SUFFIX, Counts, Notes, read_header, save_capture
 from roughcast.data.tables import Table, read_table
 from roughcast.data.units import MICROMETRES, split_unit, unit_key
-from roughcast.experiment.sheet import OWN_COLUMNS, Cell, edit_sheet, recording_name
-from roughcast.learn.dataset.names import ra_kind, role_of
+from roughcast.experiment.sheet import Cell, edit_sheet, recording_name
+from roughcast.learn.dataset.names import planned_factors, ra_kind, role_of
 from roughcast_codegen.errors import InputError
 
 
@@ -115,17 +115,7 @@ class RunSheet:
 
 def _is_factor(table: Table, name: str) -> bool:
     """A column that is filled in for few rows is something that the user notes down, not a setting."""
-    return (role_of(name) is None or name in _planned_factors(table)) and (
-        table.text[name] != ""
-    ).mean() > 0.5
-
-
-def _planned_factors(table: Table) -> list[str]:
-    """In a sheet from `plan`, the columns between `run` and the first Ra."""
-    columns = list(table.frame.columns)
-    if columns[0] != "run" or not {"order", "since_dressing", "recording"} <= set(columns):
-        return []
-    return list(takewhile(lambda name: not ra_kind(name) and name not in OWN_COLUMNS, columns[1:]))
+    return (role_of(name) is None or name in planned_factors(table)) and (table.text[name] != "").mean() > 0.5
 
 
 def _plain(value: Any) -> Cell:

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -91,8 +90,9 @@ def test_each_repeat_of_each_recording_gives_the_integers_of_replay():
         expected += [r for r in gauge.push(counts.frames) + gauge.control("finish") if r.final]
     with simulated(model, recordings, settings=None) as sim, Board(sim.port, PATIENT) as board:
         for reading in islice(board.readings(), 6):
-            same = replace(reading, number=1, since_dressing=1, calibration=None)
-            assert same == expected[(reading.number - 1) % 2]
+            replayed = expected[(reading.number - 1) % 2]
+            for name in ("ra_um", "features", "flags", "start_s", "end_s"):
+                assert getattr(reading, name) == getattr(replayed, name)
 
 
 def test_no_recording_is_skipped_when_the_job_changes():

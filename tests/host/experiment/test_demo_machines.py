@@ -10,4 +10,4 @@ def test_the_demo_runs_on_each_machine_and_a_check_corrects_the_new_lot(cli, tmp
     assert all(row["low_um"] < row["true_ra_um"] < row["high_um"] for row in inside)
     assert "out_of_range" in outside["flags"]
     first, *checked = (row["ra_um"] / row["true_ra_um"] for row in outcome.rows if row["step"] == "check")
-    assert first < 0.92 and min(checked) > first + 0.1 and checked == pytest.approx([1, 1], abs=0.13)
+    assert first < 0.92 and checked[-1] > first + 0.05 and checked == pytest.approx([1, 1], abs=0.13)

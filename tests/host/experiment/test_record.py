@@ -11,7 +11,8 @@ from roughcast.data.tables import read_table
 from roughcast.device.simulator import SimulatedBoard
 from roughcast.experiment import recorder
 from roughcast.experiment import sheet as sheet_module
-from roughcast.processes.grinder import RECIPROCATING, Grinder
+from roughcast.processes.grinder import PLUNGE, RECIPROCATING, Grinder
+from roughcast.processes.machine_tool import Cycle
 
 
 @pytest.fixture
@@ -191,3 +192,38 @@ def test_a_folder_that_cannot_be_written_is_found_before_any_grinding(cli, board
 
 def test_an_uncalibrated_board_is_refused(cli, new_board, sheet):
     assert "calibrate" in cli("record", new_board.port, sheet).refusal
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rate", [500, 12800, 50000])
+def test_a_board_at_any_rate_can_be_checked_calibrated_and_recorded(cli, sheet, rate):
+    sheet.write_text("run,feed_mm_rev,Ra\n1,0.16,\n")
+    with SimulatedBoard(speed=50, rate=rate, calibrated=False, held=True) as board:
+        assert cli("check", board.port, "--json").rows[0]["measured_rate"] == pytest.approx(rate, rel=0.005)
+        assert cli("calibrate", board.port, "--weight", "normal=2kg").status == 0
+        [row] = cli("record", board.port, sheet, "--json").rows
+        assert board.machine.process == "turning"
+    assert row["features"]["normal_mean"] == pytest.approx(38, rel=0.15)
+
+
+def test_the_process_can_be_named_where_the_sheet_does_not_tell(cli, board, sheet):
+    sheet.write_text("run,depth_mm,Ra\n1,0.8,\n")
+    assert "turning, milling" in cli("record", board.port, sheet, "--process", "honing").refusal
+    assert cli("record", board.port, sheet, "--process", "milling").status == 0
+    assert board.machine.process == "milling"
+
+
+def test_a_plunge_cycle_is_one_run_and_its_finish_is_measured(cli, sheet):
+    sheet.write_text("run,depth_um,Ra\n1,4,\n")
+    with SimulatedBoard(speed=50, cycle=PLUNGE, held=True) as board:
+        [row] = cli("record", board.port, sheet, "--json").rows
+    roughing_n = np.percentile(np.abs(open_recording(recording(sheet, 1)).trace("normal")), 90)
+    assert row["saved"] and 1.5 < row["end_s"] - row["start_s"] < 4.5
+    assert 0.3 * roughing_n < row["features"]["normal_mean"] < 0.6 * roughing_n
+
+
+@pytest.mark.parametrize("process", ["grinding", "turning", "milling"])
+def test_coolant_that_is_switched_for_each_part_spoils_no_run(cli, sheet, process):
+    sheet.write_text("run,bar,Ra\n1,A,\n2,B,\n")
+    with SimulatedBoard(speed=50, process=process, cycle=Cycle(coolant=True), held=True) as board:
+        assert [row["flags"] for row in cli("record", board.port, sheet, "--json").rows] == [[], []]
