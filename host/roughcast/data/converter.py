@@ -20,6 +20,8 @@ _MIN_SATURATED = 10  # samples at the peak that show a rail
 _TOP_LEVELS = 8  # the highest distinct values, whose frequencies are compared
 _PILE_UP = 4  # a rail is met this many times as often as any value just below it
 _MAX_REPEATED = 0.8  # of the samples may equal the one before in a signal that counts as noisy
+_MIN_REPEATED = 0.05  # of the samples equal the one before where the recorder's steps show
+_MIN_FLICKERS = 3  # of one step up and straight back, or down and back
 
 
 class Channel(NamedTuple):
@@ -27,6 +29,7 @@ class Channel(NamedTuple):
     newtons: float  # or other `unit`s, for each unit in the spool
     clipped_from: float = math.inf  # the magnitude at which its recorder ran out of range
     unit: str = "N"
+    resolution: float = 0.0  # its recorder's step in the spool's units, where that shows
 
     @property
     def peak(self) -> float:
@@ -57,12 +60,31 @@ def find_clipping(spool: Spool) -> float:
     return spool.peak if noisy and at_peak >= max(_MIN_SATURATED, _PILE_UP * max(below)) else math.inf
 
 
+def find_resolution(spool: Spool) -> float:
+    """The recorder's step, if the signal flickers between its levels, as a load cell's display does; or 0.
+
+    The core allows for a flicker of one count. Scaled up to many counts, each would pass for a touch.
+    """
+    least_step, flickers = math.inf, 0
+    for block in spool.blocks(0, spool.length):
+        steps = np.diff(block)
+        if 0 < np.count_nonzero(steps[:-1]) < (1 - _MIN_REPEATED) * len(steps):
+            changes = np.flatnonzero(steps[:-1])
+            sizes = np.abs(steps[changes])
+            least_step = min(least_step, float(sizes.min()))
+            undone = steps[changes + 1] == -steps[changes]
+            flickers += int(np.count_nonzero(undone & (sizes < 1.5 * least_step)))  # two steps are no flicker
+    return least_step if flickers >= _MIN_FLICKERS else 0.0
+
+
 def count_scale(channel: Channel, stretch: range, zero: float, resampled: bool) -> float:
-    """Newtons per count that fill the range without clipping, in a form that the core holds exactly."""
+    """Newtons per count in a form that the core holds exactly: the recorder's own, or to fill the range."""
     ends = np.clip(channel.spool.extremes(stretch), -channel.clipped_from, channel.clipped_from)
     peak = np.abs(ends * channel.newtons - zero).max()
     peak_counts = _PEAK_COUNTS_BEFORE_RESAMPLING if resampled else _PEAK_COUNTS
     steps = max(1.0, peak / peak_counts * 10**SCALE_DECIMALS)
+    if (own_steps := abs(channel.newtons) * channel.resolution * 10**SCALE_DECIMALS) > steps:
+        return math.ceil(round(own_steps, 1)) / 10**SCALE_DECIMALS
     grain = 10 ** max(0, int(math.log10(steps)) - 1)  # two digits, so a rounded copy gets the same scale
     return math.ceil(steps / grain) * grain / 10**SCALE_DECIMALS
 

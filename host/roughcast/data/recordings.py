@@ -24,7 +24,7 @@ from roughcast.data.channels import (
     per_channel,
     time_unit,
 )
-from roughcast.data.converter import Channel, convert, count_scale, find_clipping, interleave
+from roughcast.data.converter import Channel, convert, count_scale, find_clipping, find_resolution, interleave
 from roughcast.data.formats import open_source
 from roughcast.data.formats.arrays import array_source
 from roughcast.data.formats.memory import memory_arrays
@@ -189,7 +189,7 @@ def open_recording(
                 f"{path}: {split_unit(source.names[column])[0]!r} is in {unit!r}; give the newtons for each "
                 "such unit with `scale=`, or `scale=1` if the values are newtons already"
             )
-        channels.append(Channel(spool, factor, find_clipping(spool), unit))
+        channels.append(Channel(spool, factor, find_clipping(spool), unit, find_resolution(spool)))
     normal, tangential, axial = (list(forces).index(axis) if axis in forces else -1 for axis in AXES)
     return Recording(path, settle_rate(path, timed, stated, rate), channels, (normal, tangential, axial))
 

@@ -135,3 +135,14 @@ def test_an_overshoot_of_the_resampler_is_not_taken_for_clipping(recorded):
     signs = np.tile([1.0, -1], 100)
     signs[100:] *= -1  # every tap of the filter adds up at the join
     assert not len(clipped(recorded(signs * np.linspace(99, 100, 200), rate=500).counts()))
+
+
+def test_a_recorder_whose_steps_show_keeps_them_as_its_counts(recorded):
+    force = (np.concatenate([noise(mean=3, deviation=0.1), noise()]) * 4).round() / 4
+    counts = recorded(force).counts()
+    assert counts.calibration.newtons_per_count[0] == 0.25
+    np.testing.assert_array_equal(newtons(counts), force)
+    strokes = np.tile(
+        np.repeat([0.0, 80], 500), 20
+    )  # no noise at all, so its edges are no steps of a recorder
+    assert np.abs(recorded(strokes).counts().frames).max() > 28_000

@@ -149,9 +149,8 @@ def test_strokes_give_one_result_a_part(features):
     assert means(outcome) == pytest.approx([100, 100], rel=0.03)
 
 
-def test_a_start_in_mid_cut_is_flagged_and_explained(features):
-    outcome = features(cuts((-1, 3, 100), seconds=5))
-    assert "no_zero" in outcome.out and "--zero" in outcome.err
+def test_a_start_in_mid_cut_with_air_later_needs_no_option(features):
+    assert means(features(cuts((-1, 3, 100), seconds=5), "--json")) == pytest.approx([100], rel=0.01)
 
 
 @pytest.mark.parametrize("size", [1e-12, 1e-5, 0.004, 1e7])
@@ -254,3 +253,28 @@ def test_a_model_keeps_its_cutoff_and_refuses_a_recording_that_cannot_supply_it(
         replay(random_model([feature("normal_std")]), force, rate=400)
     reading = replay(random_model([feature("normal_mean")]), force, rate=400)[-1]
     assert reading.features["normal_mean"] == pytest.approx(100, rel=0.01)
+
+
+@pytest.mark.parametrize(("rate", "cutoff"), [(80, 40), (79.6, 40), (125, 60), (500, 250), (999, 500)])
+def test_a_low_rate_chooses_the_cutoff_and_gives_the_features_that_it_allows(rate, cutoff):
+    time = np.arange(round(10 * rate)) / rate
+    force = np.where((time > 2) & (time < 8), 100 + 10 * np.sin(2 * np.pi * 9 * time), 0)
+    force += OFFSET + np.random.default_rng(0).normal(0, 0.05, len(time))
+    [found] = features_of(force, rate=rate).to_dict("records")
+    assert (found["cutoff_hz"], found["flags"], "low_share" in found) == (cutoff, "", rate >= 125)
+    assert 1.9 < found["start_s"] < 2.6 and 7.4 < found["end_s"] < 8.1
+    measured = [found[name] for name in ("normal_mean", "normal_std", "centroid_hz")]
+    assert measured == pytest.approx([100, 10 / np.sqrt(2), 9], rel=0.06)
+
+
+@pytest.mark.parametrize("step", [0, 0.5])
+def test_air_at_a_low_rate_is_no_pass(step):
+    air = np.random.default_rng(0).normal(OFFSET, 0.2, 80 * 60)
+    assert features_of((air / step).round() * step if step else air, rate=80).empty
+
+
+def test_the_plot_shows_the_zero_under_a_pass():
+    [axes] = plot_recording(cuts((1, 4, 100), seconds=6), rate=RATE).axes
+    [zero] = [line for line in axes.lines if line.get_linestyle() == "--"]
+    assert zero.get_ydata() == pytest.approx([OFFSET, OFFSET], abs=0.2)
+    assert zero.get_xdata() == pytest.approx([1, 4], abs=0.3)
