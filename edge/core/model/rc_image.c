@@ -47,9 +47,13 @@ bool rc_input_is_settable(const rc_input *input) {
     return input->kind == RC_INPUT_PARAMETER || input->kind == RC_INPUT_CATEGORY;
 }
 
-int32_t rc_image_weight(const rc_image *image, uint32_t index) {
-    const int32_t *words = (const int32_t *)rc_image_input(image, image->inputs);
-    return image->short_weights ? (int16_t)(words[index / 2] >> (index % 2 * 16)) : words[index];
+rc_weights rc_image_weights(const rc_image *image) {
+    return (rc_weights){(const int32_t *)rc_image_input(image, image->inputs), image->short_weights != 0};
+}
+
+int32_t rc_weight(const rc_weights *weights, uint32_t index) {
+    return weights->are_short ? (int16_t)(weights->words[index / 2] >> (index % 2 * 16))
+                              : weights->words[index];
 }
 
 static const char *text_of(const rc_image *image, uint32_t index, uint32_t skip) {
@@ -113,12 +117,13 @@ static bool extension_is_sound(const rc_image *image) {
 }
 
 static bool body_is_sound(const rc_image *image) {
-    uint32_t columns = image->columns, weights = weight_count(image);
+    uint32_t columns = image->columns, count = weight_count(image);
     if (measured_setting_offset(image, rc_image_extension(image)->measured_settings) + WORD > image->size) {
         return false;
     }
-    for (uint32_t i = 0; i < weights; i++) {
-        int32_t weight = rc_image_weight(image, i);
+    rc_weights weights = rc_image_weights(image);
+    for (uint32_t i = 0; i < count; i++) {
+        int32_t weight = rc_weight(&weights, i);
         if (weight > (int32_t)1 << RC_WEIGHT_BITS || weight < -((int32_t)1 << RC_WEIGHT_BITS)) {
             return false;
         }

@@ -101,13 +101,21 @@ typedef struct {
     uint32_t flags;                       /* raised besides the image's */
 } rc_measured_setting;
 
+/* Where an image's weights are, and how wide. */
+typedef struct {
+    const int32_t *words;
+    bool are_short;
+} rc_weights;
+
 /* Call this before anything else reads an image. `size` may be more than the image needs. */
 rc_status rc_image_check(const rc_image *image, size_t size);
 
 const rc_extension *rc_image_extension(const rc_image *image);
 const rc_input *rc_image_input(const rc_image *image, uint32_t index);
-int32_t rc_image_weight(const rc_image *image, uint32_t index);
 const rc_measured_setting *rc_image_measured_setting(const rc_image *image, uint32_t index);
+
+rc_weights rc_image_weights(const rc_image *image);
+int32_t rc_weight(const rc_weights *weights, uint32_t index);
 
 /* Whether the job sets this input. */
 bool rc_input_is_settable(const rc_input *input);

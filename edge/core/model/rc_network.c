@@ -16,10 +16,10 @@ static int32_t narrow(int64_t sum, uint32_t shift) {
 }
 
 /* The bias at index `row` of the weights, plus those after it times `count` columns. */
-static int64_t weighted_sum(const rc_image *image, uint32_t row, const int32_t *columns, uint32_t count) {
-    int64_t sum = (int64_t)rc_image_weight(image, row) * ONE;
+static int64_t weighted_sum(const rc_weights *weights, uint32_t row, const int32_t *columns, uint32_t count) {
+    int64_t sum = (int64_t)rc_weight(weights, row) * ONE;
     for (uint32_t i = 0; i < count; i++) {
-        sum += (int64_t)rc_image_weight(image, ++row) * columns[i];
+        sum += (int64_t)rc_weight(weights, ++row) * columns[i];
     }
     return sum;
 }
@@ -57,9 +57,10 @@ static bool scale_inputs(const rc_image *image, const int32_t *values, int32_t *
 }
 
 static bool is_novel(const rc_image *image, uint32_t row, const int32_t *columns) {
+    rc_weights weights = rc_image_weights(image);
     uint64_t distance_squared = 0; /* 32 squares of 27 bits */
     for (uint32_t count = 1; count <= image->columns; row += ++count) {
-        int64_t whitened = narrow(weighted_sum(image, row, columns, count), image->novelty_shift);
+        int64_t whitened = narrow(weighted_sum(&weights, row, columns, count), image->novelty_shift);
         distance_squared += (uint64_t)(whitened * whitened);
     }
     return distance_squared > (uint64_t)image->novelty_bound * image->novelty_bound;
@@ -104,13 +105,14 @@ static rc_measured_setting measured_at(const rc_image *image, const int32_t *val
 void rc_network_estimate(const rc_image *image, const int32_t *values, rc_estimate *estimate) {
     int32_t columns[RC_MAX_INPUTS];
     bool in_range = scale_inputs(image, values, columns);
+    rc_weights weights = rc_image_weights(image);
     uint32_t width = image->columns;
     uint32_t next = image->hidden * (width + 1);
-    int64_t sum = weighted_sum(image, next, columns, width);
+    int64_t sum = weighted_sum(&weights, next, columns, width);
     next += width + 1;
     for (uint32_t unit = 0; unit < image->hidden; unit++) {
-        int32_t z = narrow(weighted_sum(image, unit * (width + 1), columns, width), image->hidden_shift);
-        sum += (int64_t)rc_image_weight(image, next++) * sigmoid(z);
+        int32_t z = narrow(weighted_sum(&weights, unit * (width + 1), columns, width), image->hidden_shift);
+        sum += (int64_t)rc_weight(&weights, next++) * sigmoid(z);
     }
     int64_t ra = roughness(image, narrow(sum, image->output_shift));
 
