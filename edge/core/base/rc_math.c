@@ -1,18 +1,29 @@
 #include "rc_math.h"
 
+#include "rc_fixed.h"
+
 #define ONE_Q30 ((uint32_t)1 << 30)
 
+/* Digit by digit, as on paper: each pair of the value's bits gives one bit of the root. */
 uint32_t rc_sqrt64(uint64_t value) {
-    uint32_t root = 0;
-    for (uint32_t bit = (uint32_t)1 << 31; bit != 0; bit >>= 1) {
-        uint32_t trial = root | bit;
-        root = (uint64_t)trial * trial <= value ? trial : root;
+    uint64_t root = 0, bit = (uint64_t)1 << 62;
+    while (bit > value) {
+        bit >>= 2;
     }
-    return root;
+    for (; bit != 0; bit >>= 2) {
+        uint64_t trial = root + bit;
+        root >>= 1;
+        if (value >= trial) {
+            value -= trial;
+            root += bit;
+        }
+    }
+    return (uint32_t)root;
 }
 
+/* Both are below 2^31. */
 static uint32_t multiply_q30(uint32_t a, uint32_t b) {
-    return (uint32_t)(((uint64_t)a * b) >> 30);
+    return (uint32_t)(rc_multiply((int32_t)a, (int32_t)b) >> 30);
 }
 
 int32_t rc_log2(uint32_t value) {

@@ -28,6 +28,9 @@
 #define MAX_VARIANCE (1 << 28)
 #define MAX_RESIDUAL (31 << RC_LOG_RA_BITS)
 
+/* These flags speak of the model or the setting. Any other marks the one pass as unusual. */
+#define STANDING_FLAGS (RC_FLAG_WEAK_MODEL | RC_FLAG_ROUGH_TRIAL | RC_FLAG_DRESSING_UNKNOWN)
+
 /* Either end of a 90 % interval lies 1.645 deviations from its middle. */
 #define INTERVAL_THOUSANDTHS_OF_DEVIATION 1645
 
@@ -85,18 +88,23 @@ static prediction predict(const rc_checks *checks, uint32_t count, const rc_cond
     return (prediction){correction, here};
 }
 
+/* Of a check about the true correction. The model's error on an unusual pass says little about the next. */
+static int32_t check_variance(const rc_check *check) {
+    return check->noise_variance + (check->unusual ? LOT_VARIANCE : 0);
+}
+
 static bool agrees(const rc_check *check, rc_correction expected) {
-    int64_t variance = (int64_t)expected.variance + check->noise_variance;
+    int64_t variance = (int64_t)expected.variance + check_variance(check);
     return rc_magnitude(check->residual) <= MAX_CORRECTION &&
            square(check->residual - expected.mean) <= square(DISAGREEMENT_DEVIATIONS) * variance;
 }
 
 /* The filter's update step. */
 static rc_correction updated(rc_correction prior, const rc_check *check) {
-    uint32_t total = (uint32_t)(prior.variance + check->noise_variance);
+    uint32_t total = (uint32_t)(prior.variance + check_variance(check));
     int64_t innovation = check->residual - prior.mean;
     return (rc_correction){prior.mean + rc_proportion((uint64_t)innovation, (uint32_t)prior.variance, total),
-                           rc_proportion((uint64_t)check->noise_variance, (uint32_t)prior.variance, total)};
+                           rc_proportion((uint64_t)check_variance(check), (uint32_t)prior.variance, total)};
 }
 
 /* Fills in the result of one check from those before it. */
@@ -111,7 +119,7 @@ static void filter(rc_checks *checks, uint32_t index) {
     }
     /* Two checks in a row that bear each other out are a real shift, however unexpected. */
     if (last && last->disagrees && rc_magnitude(last->residual) <= MAX_CORRECTION) {
-        rc_correction shifted = {last->residual, last->noise_variance};
+        rc_correction shifted = {last->residual, check_variance(last)};
         if (agrees(check, shifted)) {
             check->correction = updated(shifted, check);
             return;
@@ -183,6 +191,7 @@ rc_check_outcome rc_checks_add(rc_checks *checks, const rc_conditions *condition
     check->conditions = *conditions;
     check->residual = rc_log_ra(ra) - rc_log_ra(estimate->ra);
     check->noise_variance = noise_variance(estimate);
+    check->unusual = (estimate->flags & ~STANDING_FLAGS) != 0;
     filter_from(checks, index);
     return check->disagrees ? RC_CHECK_DISAGREES : RC_CHECK_AGREES;
 }

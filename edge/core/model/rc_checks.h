@@ -44,7 +44,8 @@ typedef struct {
     int32_t residual;         /* the log of the measured Ra over the model's estimate */
     int32_t noise_variance;   /* of that, from the model's own interval */
     rc_correction correction; /* after this check */
-    uint32_t disagrees;       /* 1 or 0 */
+    uint16_t disagrees;       /* 1 or 0 */
+    uint16_t unusual;         /* 1 if the pass had a flag of its own */
 } rc_check;
 
 /* Plain data, which a firmware may store as it is. */

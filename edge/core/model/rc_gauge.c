@@ -17,12 +17,20 @@ rc_status rc_gauge_init_sized(rc_gauge *gauge, size_t size, const rc_image *imag
         return RC_UNKNOWN_VERSION;
     }
     gauge->uses_checks = true;
+    gauge->counts = (rc_range){INT16_MIN, INT16_MAX};
     gauge->reading.estimate = gauge->reading.uncorrected = NO_ESTIMATE;
     gauge->reading.correction = NO_CORRECTION;
     gauge->reading.parts_left = RC_NO_FORECAST;
     rc_job_clear(&gauge->job);
     rc_gauge_set_model(gauge, image, calibration);
     return image ? RC_OK : RC_NOT_AN_IMAGE;
+}
+
+void rc_gauge_set_range(rc_gauge *gauge, int32_t lowest, int32_t highest) {
+    if (gauge->image) {
+        gauge->counts = (rc_range){lowest, highest};
+        rc_slicer_set_range(&gauge->extractor.slicer, lowest, highest);
+    }
 }
 
 /* Starts a new batch if what it was made with, a lot or a calibration, has changed. */
@@ -39,6 +47,7 @@ void rc_gauge_restart(rc_gauge *gauge, const rc_calibration *calibration) {
         follow_batch(gauge, &gauge->checks.calibration_crc, rc_crc32(0, calibration, sizeof *calibration));
         rc_features_init(&gauge->extractor, &gauge->image->chain, calibration);
         rc_features_expect(&gauge->extractor, &rc_image_extension(gauge->image)->profile);
+        rc_slicer_set_range(&gauge->extractor.slicer, gauge->counts.low, gauge->counts.high);
     }
 }
 

@@ -37,6 +37,7 @@ typedef struct {
     uint32_t gap_frames;     /* lost since the last good frame */
     uint32_t passes;         /* finished so far */
     uint32_t since_dressing; /* passes */
+    rc_range counts;         /* that the converter can give */
     rc_rate_check rate_check;
     rc_reading reading; /* valid after a PROVISIONAL or FINAL event, until the next event */
     rc_job job;         /* for the next pass */
@@ -53,6 +54,10 @@ typedef struct {
     rc_gauge_init_sized(gauge, sizeof(rc_gauge), image, calibration)
 rc_status rc_gauge_init_sized(rc_gauge *gauge, size_t size, const rc_image *image,
                               const rc_calibration *calibration);
+
+/* The lowest and the highest count that the converter can give, such as 0 and 4095, so that a pass which
+ * reaches either is flagged as clipped. At first they are those of 16 signed bits. */
+void rc_gauge_set_range(rc_gauge *gauge, int32_t lowest, int32_t highest);
 
 /* Measures from a new zero and frame 0, and drops any pass under way. The job and the counts carry on, and
  * so do the checks' corrections unless the calibration has changed. */

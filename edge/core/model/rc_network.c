@@ -19,14 +19,14 @@ static int32_t narrow(int64_t sum, uint32_t shift) {
 static int64_t weighted_sum(const rc_weights *weights, uint32_t row, const int32_t *columns, uint32_t count) {
     int64_t sum = (int64_t)rc_weight(weights, row) * ONE;
     for (uint32_t i = 0; i < count; i++) {
-        sum += (int64_t)rc_weight(weights, ++row) * columns[i];
+        sum += rc_multiply(rc_weight(weights, ++row), columns[i]);
     }
     return sum;
 }
 
 /* 1 / (1 + e^-|z|), mirrored for a negative z. */
 static int32_t sigmoid(int32_t z) {
-    int64_t exponent = rc_round_shift((int64_t)(z < 0 ? -z : z) * LOG2_E, RC_UNIT_BITS);
+    int64_t exponent = rc_round_shift(rc_multiply(z < 0 ? -z : z, LOG2_E), RC_UNIT_BITS);
     int32_t tail = rc_exp2(rc_clamp(((int32_t)RC_UNIT_BITS << RC_LOG_BITS) - exponent, INT32_MIN, INT32_MAX));
     /* ONE * ONE / (ONE + tail), rounded down. */
     uint32_t divisor = (uint32_t)(ONE + tail);
@@ -60,8 +60,8 @@ static bool is_novel(const rc_image *image, uint32_t row, const int32_t *columns
     rc_weights weights = rc_image_weights(image);
     uint64_t distance_squared = 0; /* 32 squares of 27 bits */
     for (uint32_t count = 1; count <= image->columns; row += ++count) {
-        int64_t whitened = narrow(weighted_sum(&weights, row, columns, count), image->novelty_shift);
-        distance_squared += (uint64_t)(whitened * whitened);
+        int32_t whitened = narrow(weighted_sum(&weights, row, columns, count), image->novelty_shift);
+        distance_squared += (uint64_t)rc_multiply(whitened, whitened);
     }
     return distance_squared > (uint64_t)image->novelty_bound * image->novelty_bound;
 }
@@ -112,7 +112,7 @@ void rc_network_estimate(const rc_image *image, const int32_t *values, rc_estima
     next += width + 1;
     for (uint32_t unit = 0; unit < image->hidden; unit++) {
         int32_t z = narrow(weighted_sum(&weights, unit * (width + 1), columns, width), image->hidden_shift);
-        sum += (int64_t)rc_weight(&weights, next++) * sigmoid(z);
+        sum += rc_multiply(rc_weight(&weights, next++), sigmoid(z));
     }
     int64_t ra = roughness(image, narrow(sum, image->output_shift));
 

@@ -32,6 +32,7 @@ class Gauge:
         self._image = OpenImage(build_image(model, rate))
         self.state = ffi.new("rc_gauge *")
         lib.rc_gauge_init_sized(self.state, ffi.sizeof("rc_gauge"), self._image.pointer, calibration.to_c())
+        lib.rc_gauge_set_range(self.state, *calibration.counts)
         lib.rc_gauge_use_checks(self.state, checks)
         self._recent: deque[Any] = deque(maxlen=HELD_READINGS)  # final ones, each an `rc_reading *`
         if job is not None:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from roughcast_codegen.model import Chain
 from roughcast_codegen.native import ffi, lib
 from support.gauges import CALIBRATION, MODEL, QuickGauge
 
@@ -57,6 +58,14 @@ def test_taking_a_check_back_or_replacing_it_leaves_no_trace_even_under_later_ch
     assert history(12, None) == (["taken_back"], history(None)[1])
     assert history(12, 1.2) == (["agrees"], history(1.2)[1])
     assert history(None, 1.2) == (["agrees"], history(1.2)[1])  # a check that comes late
+
+
+def test_the_check_of_a_flagged_pass_counts_for_less():
+    gauge = settled(model=replace(MODEL, chain=Chain(most_passes_since_dressing=4)))
+    overdue = gauge.cut()
+    gauge.measured(overdue.number, 0.85)
+    gauge.dressed()
+    assert (overdue.flags, gauge.cut().correction > 0.96) == (("dressing_overdue",), True)
 
 
 def test_refusals():

@@ -168,6 +168,15 @@ def test_a_restart_keeps_the_job_and_the_counts():
     assert (reading.number, reading.since_dressing, reading.parameters["feed"]) == (2, 2, 2.5)
 
 
+def test_the_converters_range_outlasts_a_restart():
+    grinder = Grinder(seed=3)
+    frames = grinder.cut({}).frames
+    calibration = replace(grinder.calibration, counts=(-32768, int(frames.max()) - 50))
+    gauge = Gauge(MODEL, 10_000, calibration, job_of(MODEL, SETTINGS))
+    lib.rc_gauge_restart(gauge.state, calibration.to_c())
+    assert [reading.flags for reading in finals(gauge.push(frames))] == [("clipped",)]
+
+
 def clocked(gauge, frames, hertz, start_us, block=400, late_us=0):
     """Pushes blocks as a firmware would whose converter runs at `hertz`. Returns the final readings."""
     random, readings = np.random.default_rng(0), []
