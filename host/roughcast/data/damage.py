@@ -10,7 +10,7 @@ from roughcast_codegen.errors import InputError
 
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
-    """Readers of binary formats raise nearly every kind of exception on a damaged file."""
+    """Turns any failure into an InputError: libraries raise nearly every kind on a damaged file."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

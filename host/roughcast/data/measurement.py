@@ -109,8 +109,8 @@ def _amplified(recording: Recording, gains: dict[str, float]) -> Recording:
     return replace(recording, channels=channels)
 
 
-def _amplified_zero(zero: ZeroChoice, gains: list[float]) -> str | None:
-    """As `find_passes` takes it."""
+def _amplified_zero(zero: ZeroChoice, gains: list[float]) -> ZeroChoice:
+    """Levels are scaled like the samples, and a pair of seconds becomes FROM:TO."""
     if zero is None or (isinstance(zero, str) and ":" in zero):
         return zero
     if isinstance(zero, tuple) and len(zero) == 2:
@@ -120,7 +120,7 @@ def _amplified_zero(zero: ZeroChoice, gains: list[float]) -> str | None:
             )
         return "{:f}:{:f}".format(*zero)
     levels = per_channel("zero", zero, len(gains), zero_allowed=True)
-    return ",".join(repr(level * gain) for level, gain in zip(levels, gains, strict=True))
+    return [level * gain for level, gain in zip(levels, gains, strict=True)]
 
 
 def _attenuated(found: Pass, gains: dict[str, float]) -> Pass:

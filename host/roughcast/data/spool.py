@@ -13,7 +13,7 @@ _IN_MEMORY_BYTES = 1 << 23
 
 
 class Spool:
-    """Single precision: it is 256 times finer than a count, and the same for every way of saving a file."""
+    """Holds float32, which is 256 times finer than a 16-bit count."""
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115

@@ -99,7 +99,7 @@ def read_table(table: TableSource, sheet: SheetChoice = None) -> Table:
 
 def _read(path: Path, grid: Grid) -> Table:
     rows, layout, separator = grid
-    _check_single(layout.header[0], path)
+    _refuse_side_by_side(layout.header[0], path)
     body = [row for row in rows[layout.start :] if _is_pass(row, layout, path)]
     if not body:
         raise InputError(f"{path} has no rows below its column names")
@@ -108,11 +108,11 @@ def _read(path: Path, grid: Grid) -> Table:
             layout.check_names([row], path)
     check_limit(path, len(body) * len(layout.names), MAX_TABLE_CELLS, "cells")
     table = _tabulate(path, layout, body)
-    _check_title(table, layout.preamble)
+    _refuse_unit_in_title(table, layout.preamble)
     return table
 
 
-def _check_single(header: Row, path: Path) -> None:
+def _refuse_side_by_side(header: Row, path: Path) -> None:
     """A journal saves space by printing the two halves of a table side by side."""
     names = list(filter(None, header.cells))
     left, right = names[: len(names) // 2], names[len(names) // 2 :]
@@ -122,8 +122,8 @@ def _check_single(header: Row, path: Path) -> None:
         )
 
 
-def _check_title(table: Table, preamble: list[Row]) -> None:
-    """A unit in a title may or may not be that of Ra."""
+def _refuse_unit_in_title(table: Table, preamble: list[Row]) -> None:
+    """A title that mentions µin or nm may mean the unit of Ra, so a column without one is in doubt."""
     for name in (name for name, unit in table.units.items() if is_roughness(name) and not unit):
         for row in preamble:
             if unit := FINE_UNIT.search(" ".join(row.cells)):
@@ -134,7 +134,7 @@ def _check_title(table: Table, preamble: list[Row]) -> None:
 
 
 def _is_pass(row: Row, layout: Layout, path: Path) -> bool:
-    """Remarks, rules, repeated headers and rows of totals lie among the passes."""
+    """False for the remarks, ruled lines, repeated headers and rows of totals among the passes."""
     filled = [cell for cell in row.cells if not is_missing(cell)]
     if not filled or layout.repeats_header(row):
         return False

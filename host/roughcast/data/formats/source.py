@@ -16,6 +16,8 @@ class Block(NamedTuple):
 
 @dataclass
 class Source:
+    """A new format needs a function that gives one, or `Array`s, and a line in formats/__init__.py."""
+
     names: list[str]
     units: list[str]
     head: Callable[[int], np.ndarray]  # a column's first samples
