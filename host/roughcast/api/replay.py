@@ -1,13 +1,12 @@
 """`roughcast.replay`: a recording through the core, here or on a board."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 
 from roughcast.core.gauge import Gauge
 from roughcast.core.reading import Reading
 from roughcast.data.channels import PerChannel, Roles
-from roughcast.data.job_values import job_of, with_recorded
+from roughcast.data.job_values import JobValues, job_of, with_recorded
 from roughcast.data.measurement import SpanChoice, note_no_pass, span_of
 from roughcast.data.recordings import Progress, Recording, RecordingSource, Span, open_recording
 from roughcast.data.workbook import SheetChoice
@@ -21,7 +20,7 @@ def replay(
     model: Model | str | PathLike[str],
     recording: RecordingSource,
     *,
-    settings: Mapping[str, object] | None = None,
+    settings: JobValues | None = None,
     normal: str | int | None = None,
     tangential: str | int | None = None,
     axial: str | int | None = None,
@@ -65,7 +64,7 @@ def replay(
     """
     model = as_model(model)
     check_deployable(model)
-    given, stretch = {name: str(value) for name, value in (settings or {}).items()}, span_of(span)
+    given, stretch = settings or {}, span_of(span)
     job_of(model, given)  # refuse a bad setting before a long read
     forces = open_recording(
         recording, Roles.of(normal, tangential, axial), rate, scale, progress, sheet=sheet
@@ -85,9 +84,7 @@ def replay(
     ]
 
 
-def _on_host(
-    model: Model, recording: Recording, span: Span | None, settings: dict[str, str]
-) -> list[Reading]:
+def _on_host(model: Model, recording: Recording, span: Span | None, settings: JobValues) -> list[Reading]:
     rate, calibration, blocks = recording.stream(span=span)
     gauge = Gauge(model, rate, calibration, job_of(model, settings), checks=False)
     readings = gauge.control("span") if span else []
@@ -100,7 +97,7 @@ def _on_board(
     model: Model,
     recording: Recording,
     span: Span | None,
-    settings: dict[str, str],
+    settings: JobValues,
     port: str,
     timeout: float,
     progress: Progress | None,
