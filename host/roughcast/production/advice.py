@@ -69,7 +69,8 @@ def input_unit(item: InputInfo) -> str:
 def _valid_range(item: InputInfo) -> str:
     if item.levels:
         return " or ".join(item.levels)
-    return f"{item.low:.5g} to {item.high:.5g} {input_unit(item)}".rstrip()
+    low, high = (float(f"{end:.4g}") for end in (item.low, item.high))  # and so no exponent below a million
+    return f"{low:g} to {high:g} {input_unit(item)}".rstrip()
 
 
 def unset_advice(info: Info, parameters: Mapping[str, float | str]) -> list[str]:
@@ -89,7 +90,7 @@ def range_advice(
             continue
         if not item.low <= value <= item.high:
             action = "correct the setting" if item.settable else "check the tool and the stock"
-            lines.append(f"{item.name} is {value:.5g}, outside {_valid_range(item)}: {action}.")
+            lines.append(f"{item.name} is {value:g}, outside {_valid_range(item)}: {action}.")
     return lines
 
 

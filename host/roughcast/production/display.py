@@ -173,8 +173,8 @@ def display(view: View, chosen_unit: Unit | None = None) -> Display:
         reasons = advice.reading_advice(reading, view.info)
     if last and view.job and not same_job(last.reading, view.job):
         kind, figures = _limits(last.reading, unit)
-        its_limit = f" ({kind} {figures} {unit.label})" if figures else ""
-        action = f"This part was of the last job{its_limit}. {'' if tone == 'ok' else action}".rstrip()
+        its_limit = f", which had {kind} {figures} {unit.label}" if figures else ""
+        action = f"The job has changed since this part{its_limit}. {'' if tone == 'ok' else action}".rstrip()
         word, tone, reasons = f"OLD: {word}", "old", _job_warnings(view)
     elif age_s and tone == "ok" and age_s > OLD_AFTER_S:
         word, tone, action = f"OLD: {word}", "old", advice.STATE_ADVICE["air"]

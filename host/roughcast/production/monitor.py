@@ -65,7 +65,8 @@ class Monitor:
         timeout: float = 5.0,
     ) -> None:
         """`settings` and `dressed` go to every board. `note` is called with news, from any thread."""
-        names, self._several = machine_names(ports, names), len(ports) > 1
+        self._named, self._several = bool(names), len(ports) > 1
+        names = machine_names(ports, names)
         self._handovers: SimpleQueue[tuple[Machine, Entry | View | Exception, threading.Event]] = (
             SimpleQueue()
         )
@@ -114,8 +115,15 @@ class Monitor:
         return machine
 
     def logged(self, machine: str) -> Iterator[Entry]:
-        """A machine's last entries, newest first. A single board goes on with a log under any name."""
-        return self.log.newest_first(machine if self._several else None) if self.log else iter(())
+        """A machine's last entries, newest first.
+
+        A single board goes on from the log's last pass, since its port may have had another name then,
+        unless it was given a name that the log knows.
+        """
+        if self.log is None:
+            return iter(())
+        by_name = self._several or (self._named and any(self.log.newest_first(machine)))
+        return self.log.newest_first(machine if by_name else None)
 
     def attach(self, machine: Machine, outlet: Outlet) -> None:
         """The outlet is closed with the monitor."""

@@ -230,8 +230,11 @@ def test_several_boards_share_a_log_and_each_goes_on_from_its_own_last_pass(tmp_
         right.plug()
         with Monitor(left, *options) as monitor:
             monitor.has(1)
+        grind(left)
+        with Monitor(left, "--machine", "Left", *DEPTH, "--log", tmp_path / "log.csv") as monitor:
+            monitor.has(1)
     rows = read_log(tmp_path / "log.csv")[["machine", "pass"]].values.tolist()
-    assert rows == [['Süd "2"', 1], ["Left", 1], ["Left", 2], ['Süd "2"', 2]]
+    assert rows == [['Süd "2"', 1], ["Left", 1], ["Left", 2], ['Süd "2"', 2], ["Left", 3]]
 
 
 def test_a_second_monitor_is_refused_the_boards_port(cli):

@@ -131,6 +131,9 @@ def test_the_operator_works_every_control(browser, tmp_path):
             assert [row["since_dressing"] for row in monitor.has(4)] == [1, 2, 1, 1]
             expect(page.locator("#trend .dressed")).to_have_count(2)
 
+            page.keyboard.press("Enter")  # from a gauge that ends its line twice
+            expect(page.locator("dialog[open]")).to_have_count(0)
+
             tap(page, "Recipe", "PN-0815")
             expect(word).to_contain_text("OLD: ")
             expect(page.locator("#details")).to_contain_text(" ago")
@@ -148,7 +151,7 @@ def crowded_machine(name, actions=None):
     parameters = {item.name: 312.5 for item in inputs}
     flags = ("out_of_range", "clipped", "check_disagrees", "new_combination")
     limits = {"ra_min_um": 0.4064, "ra_max_um": 6.35}
-    reading = replace(READING, verdict="high", flags=flags, parameters=parameters, part=LONG, **limits)
+    reading = replace(READING, verdict="measure", flags=flags, parameters=parameters, part=LONG, **limits)
     reading = replace(reading, ra_um=7.1, low_um=6.4, high_um=7.9, recipe=LONG, lot=LONG)
     trend = tuple(
         PassEntry(replace(reading, number=number), "b", simulated=True) for number in range(99960, 100000)
@@ -176,12 +179,13 @@ def test_nothing_is_cut_off_or_overlaps(browser, tmp_path, width, height):
             assert page.evaluate(LAYOUT_FAULTS) == [], screen
 
         page.set_viewport_size({"width": width, "height": height})
-        expect(page.locator(".word").last).to_have_text("TOO ROUGH")
+        expect(page.locator(".word").last).to_have_text("MEASURE")
         look("overview")
         page.get_by_role("link", name="grinder 2").tap()
         expect(page.locator("#machine")).to_have_text("Cylindrical grinder 2")
         assert page.locator("#reasons li").count() == 4
         assert page.evaluate("document.documentElement.scrollHeight") <= height
+        expect(page.locator("#standing")).to_contain_text("39 passes")
         look("machine")
         for button in ("Enter check", "Recipe", "Part", "Dressed"):
             tap(page, button)
@@ -215,5 +219,5 @@ def test_in_another_pages_frame_it_only_shows(browser):
         opened(browser, server.url) as page,
     ):
         page.set_content(f'<iframe src="{server.url}?framed"></iframe>')
-        expect(page.frame_locator("iframe").locator("#word")).to_have_text("TOO ROUGH")
+        expect(page.frame_locator("iframe").locator("#word")).to_have_text("MEASURE")
         expect(page.frame_locator("iframe").locator("#controls")).to_be_hidden()

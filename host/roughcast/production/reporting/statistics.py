@@ -9,6 +9,7 @@ import pandas as pd
 INTERVAL_HALF_WIDTH = NormalDist().inv_cdf(0.95)  # of a reading's 90 % interval, in standard deviations
 MIN_PASSES_FOR_CPK = 25  # the customary least: with fewer, Cpk is uncertain by more than 30 %
 MIN_CHECKS_FOR_BIAS = 5  # fewer say more about the parts than about the model
+INTERVAL_WEIGHT = 5  # in checks: the intervals keep a few that agree by luck from hiding the scatter
 MOVING_RANGE_FACTOR = 2.66  # three standard deviations, in mean moving ranges of two passes
 
 
@@ -73,7 +74,7 @@ def capability(passes: pd.DataFrame, lower_um: float | None, upper_um: float | N
     """The Cpk of the parts, not of their estimates. None with no limit, or too few passes.
 
     Estimates lack the scatter that the model cannot explain, so that is added back for each part that was not
-    measured: as wide as its interval says, or as the checks show if that is wider. Where the checks show a
+    measured. The intervals give it, and as checks come, their scatter takes over. Where the checks show a
     bias, the worse of the figures with and without it is given.
     """
     passes = passes[["ra_um", "low_um", "high_um", "measured_um"]].dropna(how="all")
@@ -82,7 +83,8 @@ def capability(passes: pd.DataFrame, lower_um: float | None, upper_um: float | N
     unexplained = np.log(passes["high_um"] / passes["low_um"]) / (2 * INTERVAL_HALF_WIDTH)
     factors = [1.0]
     if len(residuals := _log_residuals(passes)) >= MIN_CHECKS_FOR_BIAS:
-        unexplained = unexplained.clip(lower=residuals.std())
+        trust = len(residuals) / (len(residuals) + INTERVAL_WEIGHT)
+        unexplained = np.sqrt(trust * residuals.var() + (1 - trust) * unexplained**2)
         factors.append(np.exp(residuals.mean()))
     unexplained = unexplained.where(passes["measured_um"].isna(), 0.0)
     estimates = passes["ra_um"]

@@ -175,4 +175,8 @@ export function enableControls(getState) {
   byId("new-tool").onclick = () => attempt(byId("dressed-dialog"), () => change("new-tool"));
   byId("toast-text").onclick = () => byId("toast").hidden = true;
   document.addEventListener("keydown", onKey);
+  // A closed dialog gives the focus back to its button, which a gauge's spare Enter would press.
+  for (const dialog of document.querySelectorAll("dialog")) {
+    dialog.addEventListener("close", () => document.activeElement.closest("nav button")?.blur());
+  }
 }

@@ -5,6 +5,7 @@ import {enableControls} from "./controls.js";
 import {drawTrend} from "./trend.js";
 
 const LIMIT_TITLES = {max: "Limit, max", min: "Limit, min", range: "Limits"};
+const MAX_LISTED = 2; // pass numbers that fit on a line
 let state = null;
 
 function drawJob({job, machine, machines, simulated}) {
@@ -14,7 +15,7 @@ function drawJob({job, machine, machines, simulated}) {
   const labels = Object.entries({"Recipe": job?.recipe ?? "none", "Lot": job?.lot, "Next part": job?.part});
   byId("labels").replaceChildren(...labels.filter(([, value]) => value).flatMap(
     ([name, value]) => [element("span", {}, `${name}\u00a0`, element("b", {}, String(value))), " "]));
-  byId("settings").textContent = job?.settings.join(" · ") ?? "";
+  byId("settings").textContent = job?.settings.map(text => text.replaceAll(" ", "\u00a0")).join(" · ") ?? "";
 }
 
 function drawTiles({limit, limit_kind, limit_unit, quantity, forecast, parts_left, since_dressing}) {
@@ -25,14 +26,17 @@ function drawTiles({limit, limit_kind, limit_unit, quantity, forecast, parts_lef
   byId("wear").textContent = since_dressing === null ? "" : `${since_dressing} cut so far`;
 }
 
-// The last check, and how far the checks have moved the estimates.
+// The last check, how far the checks have moved the estimates, and the recent passes that still need one.
 function drawStanding({trend, unit, correction}) {
+  const due = trend.filter(pass => pass.verdict === "measure" && !pass.measured_um).map(pass => pass.pass);
   const checked = trend.findLast(pass => pass.measured_um), percent = Math.round(100 * (correction - 1));
   const rows = [
     checked ? [`Check, pass ${checked.pass}`, `${checked.measured_figure} ${unit}`] : ["Recent check", "none"],
     ["Correction", percent ? `${percent > 0 ? "+" : "−"}${Math.abs(percent)} %` : "none"],
   ];
-  byId("standing").replaceChildren(...rows.map(([name, value]) => element("div", {}, name, element("b", {}, value))));
+  if (due.length) rows.push(["To measure", due.length > MAX_LISTED ? `${due.length} passes` : `pass ${due.join(", ")}`, "due"]);
+  byId("standing").replaceChildren(...rows.map(
+    ([name, value, className = ""]) => element("div", {className}, name, element("b", {}, value))));
 }
 
 function draw(latest) {

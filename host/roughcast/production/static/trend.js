@@ -1,7 +1,7 @@
 // The trend: each pass against its own limits, on a scale, with checks, dressings and job changes.
 
 const SLOTS = 40; // passes
-const TICKS = 4; // at most, on the scale
+const TICKS = 5; // at most, on the scale
 
 function shape(tag, className, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
