@@ -218,6 +218,6 @@ def test_in_another_pages_frame_it_only_shows(browser):
         closing(OperatorPage(":0", [crowded_machine("Mill")])) as server,
         opened(browser, server.url) as page,
     ):
-        page.set_content(f'<iframe src="{server.url}?framed"></iframe>')
+        page.evaluate("""document.body.insertAdjacentHTML("beforeend", '<iframe src="?framed"></iframe>')""")
         expect(page.frame_locator("iframe").locator("#word")).to_have_text("MEASURE")
         expect(page.frame_locator("iframe").locator("#controls")).to_be_hidden()
