@@ -64,7 +64,7 @@ def check_rate(rate: int, chain: Chain = Chain(), features: Collection[str] = ()
         )
 
 
-def choose_rates(rate: int, cutoff_hz: float) -> Rates:
+def choose_rates(rate: float, cutoff_hz: float) -> Rates:
     """The rates for frames at `rate` Hz. They are resampled only if no decimation suits the cutoff."""
     decimated = [rate / 2**bits for bits in range(lib.RC_MAX_DECIMATION_BITS + 1)]
     fast_enough = [middle for middle in MIDDLE_RATES if middle >= MIN_OVERSAMPLING * cutoff_hz]
@@ -75,7 +75,7 @@ def choose_rates(rate: int, cutoff_hz: float) -> Rates:
     middle = min(
         (middle for middle in choices if middle >= BEST_OVERSAMPLING * cutoff_hz), default=choices[-1]
     )
-    return Rates(rate, rate if direct else middle << lib.RC_MAX_DECIMATION_BITS, middle)
+    return Rates(rate, round(rate) if direct else middle << lib.RC_MAX_DECIMATION_BITS, middle)
 
 
 def core_rate(recording_rate: float, cutoff_hz: float) -> int:
@@ -83,7 +83,7 @@ def core_rate(recording_rate: float, cutoff_hz: float) -> int:
 
     It is the recording's own if the core need not resample that. The host's resampler is the more exact.
     """
-    return choose_rates(int(recording_rate) if recording_rate % 1 == 0 else 0, cutoff_hz).inputs
+    return choose_rates(recording_rate, cutoff_hz).inputs
 
 
 def _fixed(values: Any, bits: int) -> Any:

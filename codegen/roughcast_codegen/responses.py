@@ -71,7 +71,7 @@ def defined_resampler(hertz: Floats) -> Floats:
 class Rates(NamedTuple):
     """The rates along the core's filtered axis, as in rc_chain.h."""
 
-    frames: int
+    frames: float
     inputs: int
     middle: int
 

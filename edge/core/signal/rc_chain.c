@@ -24,8 +24,7 @@ uint32_t rc_slice_slow(const rc_chain *chain) {
     return chain->strokes > 0 ? RC_SLICE_SLOW / 2 : RC_SLICE_SLOW;
 }
 
-/* Only what indexes, divides or shifts is checked. Coefficients go into unsigned arithmetic, which may wrap.
- */
+/* Only what indexes, divides or shifts is checked. Coefficients may wrap, in unsigned arithmetic. */
 bool rc_chain_is_sound(const rc_chain *chain) {
     uint32_t bits = chain->decimation_bits, step = chain->slow_step, block = chain->block_inputs;
     if (chain->rate < RC_MIN_RATE || chain->rate > RC_MAX_RATE || bits > RC_MAX_DECIMATION_BITS ||

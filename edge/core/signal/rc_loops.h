@@ -32,13 +32,14 @@ typedef struct {
 /* The running sums, of values that are (sample - floor) / 2^shift. The range follows the signal, as an
  * auto-ranging meter's does. */
 typedef struct {
-    uint32_t count, sum, square, lag[RC_LAGS];
+    uint32_t count, sum, square;
+    uint32_t lag[RC_LAGS]; /* of the high-pass's output times itself this many samples before */
     uint32_t floor, shift;
     uint32_t value, high[2]; /* the last value, and the high-pass's last two outputs, the older first */
 } rc_moments;
 
-/* The first two return the squares of their samples, added in pairs and ORed. That is at least the largest
- * square, so it usually rules out clipping, and it costs less than comparing each sample with both limits. */
+/* The next two functions return the squares of their samples, added in pairs and ORed. That is at least the
+ * largest square, so it usually rules out clipping for less than comparing each sample with both limits. */
 
 /* Adds up samples that are `stride` apart. */
 uint32_t rc_loop_sum(const int16_t *sample, uint32_t stride, uint32_t count, int32_t *total);

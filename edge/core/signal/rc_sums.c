@@ -33,8 +33,7 @@ void rc_sums_shift(rc_sums *sums, int32_t offset) {
     sums->square -= each * (before + sums->level);
 }
 
-/* The filtered samples' sum of squares about their mean. The large terms cancel exactly, even if they wrap.
- */
+/* The sum of squares about the mean. The large terms cancel exactly, even if they wrap. */
 static uint64_t spread_of(const rc_sums *sums) {
     uint64_t mean = (uint64_t)rc_proportion(sums->level, 1, sums->samples);
     uint64_t spread = sums->square - mean * (2 * sums->level - mean * sums->samples);

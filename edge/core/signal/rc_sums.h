@@ -24,8 +24,7 @@ int32_t rc_sums_mean(const rc_sums *sums, uint32_t axis);
 /* Of the filtered axis about its mean, in counts * 2^RC_MEAN_BITS. It is quick, and good to 6 %. */
 int32_t rc_sums_deviation(const rc_sums *sums);
 
-/* As if the filtered samples had been lower by `offset`, in counts * 2^RC_MEAN_BITS. `axis` stays as it is.
- */
+/* As if the filtered samples had been lower by `offset` (counts * 2^RC_MEAN_BITS). Leaves `axis` alone. */
 void rc_sums_shift(rc_sums *sums, int32_t offset);
 
 /* The magnitude of `mean`, which is counts * 2^RC_MEAN_BITS, in the unit of forces. */
