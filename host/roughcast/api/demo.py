@@ -25,7 +25,7 @@ LOT_FACTOR = 1.3
 PARTS_OF_THE_LOT = 3
 
 # The speed, feed and depth of jobs that the campaign never ran. All but the last are inside its range.
-LIVE_SETTINGS = {
+LIVE_SETTINGS: dict[str, list[tuple[float, float, float]]] = {
     "grinding": [
         (4000, 150, 60),
         (3000, 200, 80),

@@ -42,7 +42,7 @@ class Machine:
         self.measured: dict[int, float] = {}  # the same, as a profilometer would read it
         self._defaults = _numbers(defaults)
         self._piece: Piece | None = None
-        self._position = 0  # in the piece's frames
+        self._position = 0  # in the piece's frames, and then in the air after them
         self._latest_facts: Facts = {}  # they outlast the piece, since its reading may come later
         # The board's parameters when a part began by itself, until the tool touches it.
         self._job_before_contact: dict[str, float | None] | None = None
@@ -119,12 +119,15 @@ class Machine:
         passes = state.gauge.passes
         if self.idle and may_start and self.ready:
             self._begin_by_itself()
-        frames = self._piece.frames[self._position :][:count] if self._piece else self.source.air(count)
+        if self._piece and self._position < len(self._piece.frames):
+            frames = self._piece.frames[self._position :][:count]
+        else:
+            frames = self.source.air(count)
         self._feed(frames)
         self._position += len(frames)
         if state.gauge.started or state.gauge.passes != passes:
             self._job_before_contact = None
-        if self._piece and self._position == len(self._piece.frames):
+        if self._piece and self._is_over(self._piece):
             self._job_before_contact = None
             self._end_piece()
         if self._latest_facts:
@@ -136,6 +139,10 @@ class Machine:
     @property
     def _measuring(self) -> bool:
         return bool(self.board.state.task == lib.RC_TASK_MEASURE)
+
+    def _is_over(self, piece: Piece) -> bool:
+        wait_s = self.source.reading_wait_s if self.board.state.gauge.started else 0
+        return self._position >= len(piece.frames) + wait_s * self.board.rate
 
     def _begin_piece(self, piece: Piece) -> None:
         self._piece, self._position, self._job_before_contact = piece, 0, None

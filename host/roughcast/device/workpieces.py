@@ -31,6 +31,8 @@ class Piece(NamedTuple):
 class Machining:
     """Parts from a simulated machine tool. Another tool can take its place, on the same sensor."""
 
+    reading_wait_s = 10.0  # how long the next part waits for this one's reading, so that the two never mix
+
     def __init__(
         self, tool: MachineTool, seed: int, chosen: bool, dress_on_table: bool, lots: Mapping[int, float]
     ) -> None:
@@ -107,6 +109,8 @@ class Recordings:
 
     The methods are those of `Machining`.
     """
+
+    reading_wait_s = 0.0  # `end` concludes the stream, and so brings the reading
 
     def __init__(self, recordings: Sequence[Counts], seed: int) -> None:
         channels = max(counts.calibration.channels for counts in recordings)

@@ -8,7 +8,9 @@ import pytest
 
 from roughcast.device.client import Board
 from roughcast.device.simulator import SimulatedBoard
+from roughcast.processes.grinder import Grinder
 from roughcast.processes.lathe import Lathe
+from roughcast.processes.machine_tool import Cycle
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.image import build_image
 from roughcast_codegen.model import Input
@@ -102,3 +104,14 @@ def test_the_command_prints_what_the_profilometer_reads(tmp_path):
 )
 def test_the_command_refuses_bad_options(cli, options, cause):
     assert cause in cli("simulate", *options).refusal
+
+
+def test_a_reading_that_comes_after_its_parts_frames_still_gets_that_parts_truth():
+    cycle, job = Cycle(air_after_s=0.05), {"depth_um": 100}
+    with (
+        simulated(model_of(depth_um=(50, 150)), cycle=cycle, settings=job) as sim,
+        Board(sim.port, PATIENT) as board,
+    ):
+        next(reading for reading in board.readings() if reading.number >= 3)
+    grinder = Grinder(0, RATE)
+    assert [sim.truth[number] for number in (1, 2, 3)] == [grinder.cut(job).true_ra_um for _ in range(3)]
