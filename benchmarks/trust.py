@@ -3,6 +3,7 @@
     python benchmarks/trust.py [--json] [--tables FOLDER] [EXPERIMENT...]
 
 new_passes  simulated grinding: models from 27 passes and 9 inputs, judged on the 54 passes that follow
+recipes     the same from 54 passes, two at each setting, with and without what they measured there
 shuffled    real tables of up to 100 rows with their Ra shuffled, 20 times each
 """
 
@@ -48,6 +49,22 @@ def new_passes(_: Path) -> Iterator[dict[str, Any]]:
     yield {key: float(np.mean([result[key] for result in results])) for key in results[0]}
 
 
+def recipes(_: Path) -> Iterator[dict[str, Any]]:
+    scores: dict[str, list[tuple[float, float]]] = {"model": [], "network alone": []}
+    for seed in range(CAMPAIGNS):
+        campaign = problems.simulated_campaign(seed, replicates=4)
+        first = np.arange(len(campaign)) < 2 * RUNS
+        model, later = fit_model(campaign.take(first), baselines=False).model, campaign.take(~first)
+        for found, variant in zip(
+            scores.values(), (model, replace(model, measured_settings=())), strict=True
+        ):
+            ra, low, high, _flags = IntegerNetwork(variant).predict(later.values)
+            found.append((np.abs(ra / later.ra - 1).mean(), np.mean((low <= later.ra) & (later.ra <= high))))
+    for name, found in scores.items():
+        error, coverage = np.mean(found, axis=0).tolist()
+        yield {"estimate": name, "error": error, "coverage": coverage}
+
+
 def shuffled(folder: Path) -> Iterator[dict[str, Any]]:
     for name, table in problems.real_tables(folder).items():
         if len(table) <= 100:
@@ -58,4 +75,4 @@ def shuffled(folder: Path) -> Iterator[dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    problems.run_experiments(__doc__, new_passes, shuffled)
+    problems.run_experiments(__doc__, new_passes, recipes, shuffled)

@@ -78,7 +78,6 @@ class RecipeEffects:
         freedom = int((runs - 1).sum())
         self.known = freedom >= MIN_REPEATS
         self._scatter = max(float((by_recipe.var() * (runs - 1)).sum()) / max(freedom, 1), 1e-12)
-        self._spread = max(float((by_recipe.mean() ** 2 - self._scatter / runs).mean()), 0)
 
     def _run_means(self, residuals: Floats) -> pd.Series:
         rows = pd.DataFrame({"recipe": self._recipes, "run": self._runs, "residual": residuals})
@@ -87,7 +86,8 @@ class RecipeEffects:
     def _shrunk(self, means: Floats, runs: Floats) -> Floats:
         """The best linear estimate of the effects, kept near what was measured in case one is exceptional."""
         variance = self._scatter / np.maximum(runs, 1)
-        best = means * self._spread / (self._spread + variance)
+        spread = max(float(np.mean(means**2 - variance)), 0)  # the variance of the effects
+        best = means * spread / (spread + variance)
         limit = MAX_SHRINKAGE * np.sqrt(variance)
         return np.clip(best, means - limit, means + limit)
 
