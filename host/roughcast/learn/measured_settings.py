@@ -60,7 +60,7 @@ def _recipe_interval(
     intervals: Intervals, repeats: Repeats | None, mean: float, offset: float, trials: int
 ) -> Interval:
     """From the recipe's estimate, which lies `offset` above the network. Its trials lay `mean` above that."""
-    scatter = repeats.interval.stretched(intervals.drift) if repeats else Interval(0, 0)
+    scatter = repeats.interval.stretched(intervals.drift) if repeats else intervals.new_settings
     if repeats and repeats.separate_setups and trials > 1:
         return scatter
     # The offset may be the recipe's own, or only that of the one set-up that was tried: allow for both.
@@ -89,7 +89,8 @@ def measured_settings(
     doubtful = (rough & ~repeated)[latest]
     always_rough = np.bincount(recipes.labels, rough & repeated) > 0
     roughest = pd.Series(fitted).groupby(recipes.labels).max().to_numpy()
-    means, offsets, trials = effects.means(fitted), effects.offsets(fitted), np.bincount(recipes.labels)
+    means, trials = effects.means(fitted), np.bincount(recipes.labels)
+    offsets = np.where(always_rough, means, effects.offsets(fitted))
 
     # The rough ones have first claim on the room, the roughest first.
     marked = np.flatnonzero(doubtful | always_rough)

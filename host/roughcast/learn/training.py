@@ -37,12 +37,13 @@ def train_on_table(
         grouping = choose_grouping(dataset.problem, dataset.grouping, dataset.other_groupings)
     problem = replace(dataset.problem, groups=grouping.labels)
     dataset = replace(dataset, problem=problem, grouping=grouping)
+    shared_setups = grouping.from_evidence or not grouping.of_settings
     fit = fit_model(
         problem,
         options,
         lambda done: advance(reading + (1 - reading) * done),
         baselines,
-        grouping.from_evidence,
+        shared_setups,
     )
     model = _with_table_facts(fit.model, dataset)
     build_image(model)  # refuses now what no board could load

@@ -66,9 +66,11 @@ def judgement(fit: Fit) -> str:
     """What the model is good for, in one plain sentence."""
     model = fit.model
     if not model.useful:
-        if fit.held_out.score.error < _PROMISING * fit.baselines["mean"].score.error:
+        error, mean = fit.held_out.score.error, fit.baselines["mean"].score.error
+        if error < _PROMISING * mean:
             return "There are too few passes to be sure that this model works."
-        return f"This model is no better than the mean {model.quantity}."
+        chance = ", beyond what chance could give" if error < mean else ""
+        return f"This model is no better than the mean {model.quantity}{chance}."
     if model.interval[1] <= _NARROW:
         return "This model can judge parts that are close to their limit."
     if model.interval[1] <= _WIDE:

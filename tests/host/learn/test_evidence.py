@@ -159,7 +159,7 @@ def test_a_rough_trial_is_flagged_until_it_is_run_again(rng):
 def test_a_rough_trial_that_is_repeated_once_is_not_forgotten(rng):
     table = measured(rng, DESIGN, 1.1 * (DESIGN.index == 8))
     twice = quickly(pd.concat([table, table.iloc[[8]].assign(Ra=table.Ra * 0.97)]))
-    assert read(twice, table.iloc[[8]]).high[0] >= 0.98 * table.Ra[8]
+    assert read(twice, table.iloc[[8]]).ra[0] == pytest.approx(table.Ra[8], rel=0.05)
 
 
 @pytest.mark.parametrize("in_order", [False, True])

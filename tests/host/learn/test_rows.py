@@ -151,11 +151,11 @@ def test_tables_that_cannot_train(dataset, turning, noise):
 def test_bad_rows_are_counted_and_one_option_leaves_them_out(dataset, turning):
     table = turning.astype(str)
     table.loc[[3, 8], "speed"], table.loc[20, "feed"] = "", "0.2x"
+    table.loc[12, "Ra"] = "0"
     with pytest.raises(
-        InputError, match=r"line 5, column 'speed'.* 3 bad rows \(lines 5, 10, 22\); `skip_bad_rows"
+        InputError, match=r"line 5, column 'speed'.* 4 bad rows \(lines 5, 10, 14, 22\); `skip_bad_rows"
     ):
         dataset(table)
-    table.loc[12, "Ra"] = "0"
     data = dataset(table, skip_bad_rows=True)
     assert list(data.skipped) == [5, 10, 14, 22]
     assert data.problem.ra.tolist() == turning.Ra.drop([3, 8, 12, 20]).tolist()

@@ -38,15 +38,21 @@ class BadRowsError(InputError):
     """Names the first bad cell, and counts the rows."""
 
     def __init__(self, table: Table, cells: list[BadCell]) -> None:
-        self.faults = {cell.line: f"{cell.column}: {cell.fault}" for cell in sorted(cells)}
+        self.cells = cells
+        lines = sorted({cell.line for cell in cells})
         line, column, fault = min(cells)
-        count = len(self.faults)
-        rows = "1 bad row" if count == 1 else f"{count} bad rows"
-        lines = f" ({name_lines(self.faults)})" if count > 1 and table.labels is None else ""
-        super().__init__(
-            f"{table.where(line)}, column {column!r}: {fault}. There {'is' if count == 1 else 'are'} {rows}"
-            f"{lines}; `skip_bad_rows=True` leaves {'it' if count == 1 else 'them'} out"
+        listed = f" ({name_lines(lines)})" if table.labels is None else ""
+        count, them = (
+            ("is 1 bad row", "it") if len(lines) == 1 else (f"are {len(lines)} bad rows{listed}", "them")
         )
+        super().__init__(
+            f"{table.where(line)}, column {column!r}: {fault}. "
+            f"There {count}; `skip_bad_rows=True` leaves {them} out"
+        )
+
+    def __reduce__(self) -> tuple[type[InputError], tuple[object, ...]]:
+        """As a plain error, so that it can come back from another process, as in a grid search."""
+        return InputError, self.args
 
 
 def _non_numbers(table: Table, column: str, lines: pd.Index) -> Iterator[BadCell]:

@@ -13,19 +13,16 @@ from roughcast.data.tables import Table
 from roughcast.learn.dataset import grouping, timeline
 from roughcast.learn.dataset.bad_rows import (
     MAX_NAMED,
-    BadRowsError,
-    bad_input,
-    blank_cells,
-    mistyped_levels,
     name_lines,
 )
 from roughcast.learn.dataset.campaign import Campaign, Picture, read_campaign, with_recorded_strokes
 from roughcast.learn.dataset.choices import Choices
-from roughcast.learn.dataset.columns import Columns, choose_columns
+from roughcast.learn.dataset.columns import Columns
 from roughcast.learn.dataset.names import RESULTS, Role, role_of
 from roughcast.learn.dataset.recorded import recording_paths
-from roughcast.learn.dataset.target import Repeatability, Target, find_target, repeatability
-from roughcast.learn.dataset.values import is_marked, levels_of, only_lines, values_of
+from roughcast.learn.dataset.target import Repeatability, Target, repeatability
+from roughcast.learn.dataset.usable import usable_rows
+from roughcast.learn.dataset.values import is_marked, levels_of, values_of
 from roughcast.learn.groupings import Grouping
 from roughcast.learn.problem import MIN_GROUPS, MIN_ROWS, Problem
 from roughcast_codegen.errors import InputError
@@ -70,27 +67,11 @@ def build_dataset(table: Table, choices: Choices, progress: Progress | None = No
             f"`rate=` and `scale=` describe recordings, but {table.path} has no `recording` column; "
             "the step of training is `learning_rate=`"
         )
-    usable, bad = table, dict[int, str]()
-    while True:
-        try:
-            return _build(usable, choices, table.frame.loc[sorted(bad)], bad, progress)
-        except BadRowsError as error:
-            if not choices.skip_bad_rows:
-                raise
-            bad |= error.faults
-            usable = only_lines(table, table.frame.index.drop(list(bad)))
-
-
-def _build(
-    table: Table, choices: Choices, bad_rows: pd.DataFrame, faults: dict[int, str], progress: Progress | None
-) -> Dataset:
-    target = find_target(table, choices.target)
+    every_row = table.frame
+    table, target, columns, group, faults = usable_rows(table, choices)
     rows = table.frame[target.ra.notna()]
     skipped = faults | dict.fromkeys(table.frame.index[target.ra.isna()], f"no {target.quantity}")
     _check_count(table, len(rows), skipped)
-    columns = choose_columns(table, rows, target, choices)
-    group = table.column(choices.group) if choices.group else grouping.stated_group(rows, columns)
-    _check_cells(table, rows.index, columns, group, choices)
     inputs = [levels_of(table, item, rows.index) for item in columns.inputs]
     values = pd.DataFrame({item.name: values_of(table, item, item.name, rows.index) for item in inputs})
     labels = pd.Series(grouping.pass_labels(rows, columns, group), rows.index)
@@ -113,7 +94,7 @@ def _build(
 
     ra = target.ra[rows.index].groupby(labels).transform("mean")[passes.index]
     order = timeline.run_order(passes, columns, ra, choices.order and table.column(choices.order))
-    unused = pd.concat([bad_rows, table.frame.drop(rows.index), rows.loc[list(campaign.flagged)]])
+    unused = every_row.loc[list(skipped)]
     cycles, most_since = timeline.dressing(passes, unused, columns, order.sequence)
     if group:
         default, others = _stated_grouping(table, passes, group), list[Grouping]()
@@ -146,21 +127,6 @@ def _build(
         pictures={row: campaign.pictures[n] for row, n in enumerate(passes.index) if n in campaign.pictures},
         remarks=_remarks(table, columns, target, unmarked, choices) + campaign.remarks[:MAX_NAMED],
     )
-
-
-def _check_cells(
-    table: Table, lines: pd.Index, columns: Columns, group: str | None, choices: Choices
-) -> None:
-    bad = [cell for item in columns.inputs for cell in bad_input(table, item, lines)]
-    if group:
-        bad += blank_cells(table, group, lines, "group")
-    if choices.inputs is None:
-        guessed = (
-            item for item in columns.inputs if item.kind == "category" and item.name not in columns.planned
-        )
-        bad += [cell for item in guessed if not item.levels for cell in mistyped_levels(table, item, lines)]
-    if bad:
-        raise BadRowsError(table, bad)
 
 
 def _stated_grouping(table: Table, passes: pd.DataFrame, column: str) -> Grouping:
