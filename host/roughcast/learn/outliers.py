@@ -9,27 +9,27 @@ from roughcast.learn.gaussian_process import ROUGH, GaussianProcess
 from roughcast.learn.problem import MIN_ROWS, Floats, Indices, Mask, Problem
 from roughcast.learn.scaling import TrainingSet, make_training_set, standardise
 
-SUSPECT_DEVIATIONS = 3.0
-OUTLIER_DEVIATIONS = 5.0
-OUTLIER_RATIO = 2.0  # a smaller miss is the process's own, however quiet the rest of the table is
+SUSPECT_DEVIATIONS = 3.0  # robust deviations from which a row gets a closer look
+OUTLIER_DEVIATIONS = 5.0  # normal scatter never reaches this
+OUTLIER_RATIO = 2.0  # a smaller residual is the process's own, however quiet the rest of the table is
 MAX_OUTLIERS = 0.1  # share of the rows
 
 
-def _suspects(process: GaussianProcess, min_residual: float, most: int) -> Indices:
-    """The worst row goes first, since it makes its neighbours look wrong too."""
-    precision, dual = process.precision.copy(), process.weights.copy()
-    left: Mask = np.ones(len(dual), dtype=bool)
-    for _ in range(most):
-        certainty = np.where(left, precision.diagonal(), 1)
-        deviations = np.abs(dual) / np.sqrt(certainty)
+def _suspects(process: GaussianProcess, min_residual: float, limit: int) -> Indices:
+    """Rows with large leave-one-out residuals. The worst goes first, since it makes others look wrong."""
+    precision, weights = process.precision.copy(), process.weights.copy()
+    left: Mask = np.ones(len(weights), dtype=bool)
+    for _ in range(limit):
+        inverse_variance = np.where(left, precision.diagonal(), 1)
+        deviations = np.abs(weights) / np.sqrt(inverse_variance)
         usual = np.median(deviations[left]) / norm.ppf(0.75)
-        deviations[~left | (np.abs(dual) < min_residual * certainty)] = 0
+        deviations[~left | (np.abs(weights) < min_residual * inverse_variance)] = 0
         worst = deviations.argmax()
         if deviations[worst] <= SUSPECT_DEVIATIONS * usual:
             break
         left[worst] = False
         influence = precision[worst] / precision[worst, worst]
-        dual -= influence * dual[worst]
+        weights -= influence * weights[worst]
         precision -= np.outer(influence, precision[worst])
     return process.rows[~left]
 
@@ -47,21 +47,18 @@ def find_outliers(problem: Problem, rng: np.random.Generator) -> Mask:
         return outliers
     training_set, everything = make_training_set(problem, logs=True), np.arange(len(problem))
     y, _, scale = standardise(np.log(problem.ra))
-    min_residual, most = np.log(OUTLIER_RATIO) / scale, int(np.ceil(MAX_OUTLIERS * len(y)))
+    min_residual, limit = np.log(OUTLIER_RATIO) / scale, int(np.ceil(MAX_OUTLIERS * len(y)))
 
     process = _fit(training_set, y, everything, rng)
     unseen = np.setdiff1d(everything, process.rows)
     far = unseen[np.abs(y[unseen] - process.predict(training_set.x[unseen])) > min_residual]
-    suspects = np.union1d(_suspects(process, min_residual / 2, most), far)
+    suspects = np.union1d(_suspects(process, min_residual / 2, limit), far)
     if len(suspects):
         process = _fit(training_set, y, np.setdiff1d(everything, suspects), rng)
         usual = np.quantile(np.abs(process.residuals()), 0.8) / norm.ppf(0.9)
         residuals = np.abs(y[suspects] - process.predict(training_set.x[suspects]))
         # A row far from the others, as the only one of its material is, may well differ from them.
-        allowance = (
-            OUTLIER_DEVIATIONS
-            * usual
-            * np.maximum(process.relative_predictive_std(training_set.x[suspects]), 1)
-        )
+        remoteness = np.maximum(process.relative_predictive_std(training_set.x[suspects]), 1)
+        allowance = OUTLIER_DEVIATIONS * usual * remoteness
         outliers[suspects] = residuals > np.maximum(min_residual, allowance)
     return outliers

@@ -52,14 +52,15 @@ def is_rough(trained, rows):
 LOGGED = {
     "a logged speed": lambda rng, rows: {"vw": (rows.vw * rng.normal(1, 0.006, len(rows))).round()},
     "a hardness": lambda rng, rows: {"x": rng.normal(58, 1, len(rows)).round(1)},
-    "a count of cuts": lambda rng, rows: {"x": np.arange(len(rows)) % 5 + 1},
+    "a count of cuts": lambda rng, rows: {"x": np.arange(len(rows)) % 6 + 1},
+    "a cutting time": lambda rng, rows: {"x": np.arange(len(rows)) % 6 * 2.5},
     "a coarse temperature": lambda rng, rows: {"x": rng.integers(19, 23, len(rows))},
 }
 
 
 @pytest.mark.parametrize("logged", LOGGED)
 def test_what_is_logged_with_each_part_does_not_split_a_job(rng, logged):
-    table = jobs(rng)
+    table = jobs(rng, 6)
     trained = quickly(table.assign(**LOGGED[logged](rng, table)))
     assert trained.groups == 27
     assert trained.held_out_error > 0.12

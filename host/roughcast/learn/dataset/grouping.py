@@ -19,7 +19,7 @@ from roughcast.learn.problem import MIN_GROUPS, Indices
 from roughcast.learn.validation import FOLDS
 
 _NEIGHBOURHOODS = 15  # stretches of neighbouring rows: three for each fold
-_SLIGHT_EFFECT = 0.1  # the share of the variance of log Ra that lies within jobs
+_SLIGHT_EFFECT, _MINOR_EFFECT = 0.1, 0.5  # shares of the variance of log Ra that lie within jobs
 _MIN_CROSSED = 0.75  # the share of a factorial design's cells that hold the usual number of rows
 
 
@@ -95,27 +95,32 @@ def _is_crossed(column: pd.Series, others: Indices) -> bool:
     return bool(np.bincount(cells)[1:].max() >= _MIN_CROSSED * len(cells))
 
 
-def _splits_jobs(cells: pd.Series, levels: pd.Series, others: Indices, ra: pd.Series, coded: bool) -> bool:
-    """Whether a column may only tell a job's parts apart, as a count of cuts or the room's temperature does.
+def _splits_jobs(levels: pd.Series, is_counter: bool, others: Indices, ra: pd.Series) -> bool:
+    """Whether a column may only tell the parts of a job apart, which the `others` label.
 
-    It has little effect on Ra. It either counts, which in a `coded` design every column does, or it changes
-    while the `others` stay, and not evenly as a planned factor would.
+    A cutting time rises through each job in many steps. A count of cuts, or the room's temperature, has
+    little effect on Ra; and the temperature changes within a job, but not evenly as a planned factor would.
     """
-    within_jobs = count(run_labels(others)) <= len(others) / 2
     log_ra = np.log(ra)
-    slight = (log_ra - log_ra.groupby(others).transform("mean")).var() < _SLIGHT_EFFECT * log_ra.var()
-    counter = pd.api.types.is_numeric_dtype(cells) and counts_from_one(cells) and not coded
-    return bool(slight and (counter or (within_jobs and not _is_crossed(levels, others))))
+    effect = (log_ra - log_ra.groupby(others).transform("mean")).var() / (log_ra.var() + 1e-12)
+    same_job = np.diff(others) == 0
+    within_jobs = same_job.mean() >= 0.5
+    rises = within_jobs and levels.nunique() > MIN_SETTINGS and (np.diff(levels)[same_job] >= 0).all()
+    uneven = within_jobs and not _is_crossed(levels, others)
+    return bool((rises and effect < _MINOR_EFFECT) or ((is_counter or uneven) and effect < _SLIGHT_EFFECT))
 
 
 def _coarser_settings(passes: pd.DataFrame, view: pd.DataFrame, ra: pd.Series) -> Iterator[Grouping]:
     """The settings without each column that splits jobs, from the one that changes most often."""
-    coded = all(counts_from_one(cells) for _, cells in passes[list(view)].select_dtypes("number").items())
+    numbers = passes[list(view)].select_dtypes("number")
+    counters = [column for column, cells in numbers.items() if counts_from_one(cells)]
+    if len(counters) == len(numbers.columns):  # a coded design, whose factors all have the levels 1, 2, 3
+        counters = []
     for column in view.diff().ne(0).sum().sort_values(ascending=False, kind="stable").index:
         rest = view.drop(columns=column)
         others = _equal_rows(rest)
         splits_most = MIN_SETTINGS <= count(others) <= count(_equal_rows(view)) / 2
-        if splits_most and _splits_jobs(passes[column], view[column], others, ra, coded):
+        if splits_most and _splits_jobs(view[column], column in counters, others, ra):
             view = rest
             yield _by_setting(view)
 
@@ -178,6 +183,8 @@ def groupings_of(
     if (view := _setting_view(passes, levels, columns)) is not None:
         default = _by_setting(view)
         candidates = [*([] if columns.planned else _coarser_settings(passes, view, ra)), *by_cycle]
+        if not {*view} <= {*levels}:  # the continuous parameters may only scatter within a few settings
+            candidates.append(_by_setting(levels))
         if sequence is not None:
             candidates += [
                 Grouping(_blocks(sequence, default.labels, _NEIGHBOURHOODS), "by neighbouring passes"),
