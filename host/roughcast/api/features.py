@@ -110,7 +110,7 @@ def features(
     -------
     DataFrame
         A row for each pass: `recording`, `pass`, `start_s` and `end_s` of its steady part, a column for each
-        feature, `noise_n`, `flags` (their names with spaces between; empty for a sound pass), `cutoff_hz`
+        feature, `noise_n`, `flags` (a tuple of their names, empty for a sound pass), `cutoff_hz`
         and the `unit` of the normal force.
 
     Raises
@@ -161,7 +161,7 @@ def _as_frame(summaries: list[dict[str, Any]]) -> pd.DataFrame:
 
     names = feature_names(summaries) or list(FEATURE_INDEX)
     rows = [
-        one | one["features"] | {"flags": " ".join(one["flags"]), "unit": one["units"].get("normal", "N")}
+        one | one["features"] | {"flags": tuple(one["flags"]), "unit": one["units"].get("normal", "N")}
         for one in summaries
     ]
     columns = ["recording", "pass", "start_s", "end_s", *names, "noise_n", "flags", "cutoff_hz", "unit"]

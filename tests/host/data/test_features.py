@@ -184,7 +184,7 @@ def test_the_function_gives_a_row_for_each_pass_as_the_command_does(features, tm
     for source in (force, tmp_path / "pass.npy", pd.DataFrame({"Fz": force}), pd.Series(force)):
         frame = features_of(source, rate=RATE)
         assert frame[list(printed[0]["features"])].to_dict("records") == [one["features"] for one in printed]
-        assert frame[["pass", "flags"]].to_numpy().tolist() == [[1, ""], [2, ""]]
+        assert frame[["pass", "flags"]].to_numpy().tolist() == [[1, ()], [2, ()]]
     assert len(features_of([tmp_path / "pass.npy"] * 2, rate=RATE)) == 4
     none = features_of(cuts(seconds=2), rate=RATE)
     assert none.empty and "normal_mean" in none
@@ -261,7 +261,7 @@ def test_a_low_rate_chooses_the_cutoff_and_gives_the_features_that_it_allows(rat
     force = np.where((time > 2) & (time < 8), 100 + 10 * np.sin(2 * np.pi * 9 * time), 0)
     force += OFFSET + np.random.default_rng(0).normal(0, 0.05, len(time))
     [found] = features_of(force, rate=rate).to_dict("records")
-    assert (found["cutoff_hz"], found["flags"], "low_share" in found) == (cutoff, "", rate >= 125)
+    assert (found["cutoff_hz"], found["flags"], "low_share" in found) == (cutoff, (), rate >= 125)
     assert 1.9 < found["start_s"] < 2.6 and 7.4 < found["end_s"] < 8.1
     measured = [found[name] for name in ("normal_mean", "normal_std", "centroid_hz")]
     assert measured == pytest.approx([100, 10 / np.sqrt(2), 9], rel=0.06)
