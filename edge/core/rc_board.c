@@ -52,7 +52,8 @@ void rc_board_fault(rc_board *board, uint32_t flags, uint32_t lost_frames) {
 }
 
 static void follow_pin(rc_board *board, uint32_t pin) {
-    bool active = (board->pins ^= pin) & pin;
+    board->pins ^= pin;
+    bool active = board->pins & pin;
     if (pin == RC_PIN_GATE) {
         rc_supervisor_gate(board, active ? RC_CONTROL_GATE_OPEN : RC_CONTROL_GATE_CLOSE);
     } else if (pin == RC_PIN_INHIBIT) {

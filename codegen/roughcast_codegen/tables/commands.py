@@ -91,7 +91,7 @@ ERRORS = (
     Error("recipes_full", "there is no room for this recipe; delete another", True),
     Error("no_model", "the board has no model; put one on it with `roughcast flash`"),
     Error("model_changed", "the board's model has changed since it was described"),
-    Error("forgotten", f"the board does not hold that pass; it keeps the last {HISTORY}", True),
+    Error("forgotten", "the board does not hold that pass; it keeps only the latest", True),
     Error("cutting", "a cut is under way; try again when it is over, or `tare` if there is none"),
     Error("busy", "a save or an upload is under way"),
     Error("out_of_turn", "the upload or playing that this belongs to is not under way"),

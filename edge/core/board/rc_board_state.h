@@ -12,6 +12,12 @@
 #define RC_PIN_OK 1u    /* output: the current reading's verdict is ok */
 #define RC_PIN_VALID 2u /* output: there is a current reading with an Ra */
 
+/* The readings take two fifths of rc_board. A shell that is short of RAM may compile the core to hold fewer.
+ */
+#ifndef RC_HELD_READINGS
+#define RC_HELD_READINGS RC_HISTORY
+#endif
+
 #define RC_LINE_WRITER_BYTES 8192u /* a power of two */
 #define RC_MODBUS_BYTES 256u
 
@@ -77,8 +83,8 @@ typedef struct {
 } rc_last_write;
 
 typedef struct {
-    rc_last_write
-        signal[RC_HOLD_PART + 1]; /* by address: the signals, the recipe and the part's first word */
+    /* By address: the signals, the recipe and the part id's first word. */
+    rc_last_write signal[RC_HOLD_PART + 1];
     rc_last_write lot, new_tool;
     uint16_t check_pass;   /* the register */
     uint16_t checked_pass; /* this and the next: the last check that was written, taken or not */
@@ -87,13 +93,14 @@ typedef struct {
 
 typedef struct {
     rc_register_memory memory;
-    uint8_t heard[2 * RC_MODBUS_BYTES], reply[RC_MODBUS_BYTES];
-    uint32_t length, burst; /* bytes heard, and where those after the last silence start */
+    uint8_t received[2 * RC_MODBUS_BYTES], reply[RC_MODBUS_BYTES];
+    uint32_t length;      /* bytes received */
+    uint32_t burst_start; /* where those after the last silence start */
     uint32_t reply_length, reply_taken;
-    uint64_t heard_us, replied_us;
-    bool fresh;    /* bytes have come since the last look for a frame */
-    bool echo_due; /* no frame has come since the reply */
-    bool never_echoes;
+    uint64_t received_us, replied_us;
+    bool unexamined;   /* bytes have come since the last look for a frame */
+    bool echo_due;     /* no frame has come since the reply */
+    bool never_echoes; /* the line has been seen not to echo the board's replies */
 } rc_modbus;
 
 typedef struct {
@@ -158,12 +165,14 @@ typedef struct {
     uint64_t frames, gauge_origin; /* since boot, lost ones too; and at the gauge's last restart */
     uint64_t last_good_frame;
     uint32_t settling_us; /* for this long, a fault is put down to storage having stalled the stream */
-    uint32_t faults, good_frames;
-    bool inhibit_command, inhibited;
-    rc_control gate; /* RC_CONTROL_AUTOMATIC, _GATE_OPEN or _GATE_CLOSE */
-    uint32_t pins, unsteady_pins, pin_changed_us[RC_INPUT_PINS];
+    uint32_t faults, good_frames;    /* the flags of a standing fault, and the frames since it last showed */
+    bool inhibit_command, inhibited; /* the second is true for the command or the pin */
+    rc_control gate;                 /* RC_CONTROL_AUTOMATIC, _GATE_OPEN or _GATE_CLOSE */
+    uint32_t pins;                   /* the inputs, debounced */
+    uint32_t unsteady_pins, pin_changed_us[RC_INPUT_PINS]; /* those that differ from that, and since when */
 
-    bool ticking, checks_rate;
+    bool ticking;                     /* there has been a first tick */
+    bool checks_rate;                 /* see rc_board_check_rate */
     uint32_t clock_us;                /* the shell's */
     uint64_t now_us;                  /* since boot */
     bool status_due, provisional_due; /* for the console to tell */
@@ -176,7 +185,7 @@ typedef struct {
     rc_stored_config config;
     rc_store store;
     rc_check_backup backup;
-    rc_record history[RC_HISTORY]; /* final readings, by pass number */
+    rc_record history[RC_HELD_READINGS]; /* final readings, by pass number */
     rc_line_writer writer;
     rc_console console;
     rc_capture capture;

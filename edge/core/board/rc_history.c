@@ -18,23 +18,23 @@ void rc_history_describe(const rc_board *board, rc_record *record) {
 }
 
 void rc_history_add(rc_board *board) {
-    rc_history_describe(board, &board->history[board->gauge.reading.number % RC_HISTORY]);
+    rc_history_describe(board, &board->history[board->gauge.reading.number % RC_HELD_READINGS]);
 }
 
 void rc_history_clear(rc_board *board) {
-    for (uint32_t i = 0; i < RC_HISTORY; i++) {
+    for (uint32_t i = 0; i < RC_HELD_READINGS; i++) {
         board->history[i].reading.number = board->history[i].check.index = 0;
     }
 }
 
 const rc_record *rc_history_find(const rc_board *board, uint32_t number) {
-    const rc_record *record = &board->history[number % RC_HISTORY];
+    const rc_record *record = &board->history[number % RC_HELD_READINGS];
     return number > 0 && record->reading.number == number ? record : NULL;
 }
 
 const rc_record *rc_history_next_checked(const rc_board *board, uint32_t min) {
     const rc_record *found = NULL;
-    for (const rc_record *record = board->history; record < board->history + RC_HISTORY; record++) {
+    for (const rc_record *record = board->history; record < board->history + RC_HELD_READINGS; record++) {
         uint32_t index = record->check.index;
         if (index > 0 && index >= min && (!found || index < found->check.index)) {
             found = record;
@@ -51,7 +51,7 @@ rc_error rc_history_check(rc_board *board, uint32_t number, int32_t ra) {
     if (!rc_history_find(board, number)) {
         return RC_ERROR_FORGOTTEN;
     }
-    rc_record *record = &board->history[number % RC_HISTORY];
+    rc_record *record = &board->history[number % RC_HELD_READINGS];
     bool has_check = record->check.index > 0 && record->check.ra != RC_NO_RA;
     if (record->reading.estimate.ra == RC_NO_RA) {
         return RC_ERROR_NO_ESTIMATE;

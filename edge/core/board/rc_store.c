@@ -99,8 +99,8 @@ void rc_store_advance(rc_store *store) {
 
 const void *rc_store_draft(const rc_store *store) {
     const rc_slot_header *slot = slot_at(store, store->slot);
-    bool kept = store->sealed
-                    ? is_whole(slot, store->slot_size) && slot->crc == store->header.crc
-                    : rc_crc32(0, rc_store_content(slot), store->written) == store->header.content_crc;
-    return kept ? rc_store_content(slot) : NULL;
+    bool intact = store->sealed
+                      ? is_whole(slot, store->slot_size) && slot->crc == store->header.crc
+                      : rc_crc32(0, rc_store_content(slot), store->written) == store->header.content_crc;
+    return intact ? rc_store_content(slot) : NULL;
 }

@@ -2,9 +2,10 @@
 
 #include "rc_register_writes.h"
 
-enum { READ_HOLDING = 3, READ_INPUT = 4, WRITE_ONE = 6, WRITE_MANY = 16, EXCEPTION = 0x80 };
+enum { READ_HOLDING = 3, READ_INPUT = 4, WRITE_ONE = 6, WRITE_COILS = 15, WRITE_MANY = 16, EXCEPTION = 0x80 };
 
 #define BROADCAST 0
+#define CHARACTER_BITS 11u
 #define MIN_FRAME 4u
 #define MAX_READ 125u
 #define MAX_STRAY_BYTES 2u
@@ -24,7 +25,7 @@ static uint32_t crc16(const uint8_t *bytes, uint32_t count) {
 }
 
 static uint32_t character_us(const rc_board *board) {
-    return 11000000u / board->config.aux_baud;
+    return CHARACTER_BITS * 1000000u / board->config.aux_baud;
 }
 
 void rc_modbus_receive(rc_board *board, const uint8_t *bytes, uint32_t count) {
@@ -32,34 +33,34 @@ void rc_modbus_receive(rc_board *board, const uint8_t *bytes, uint32_t count) {
     if (count == 0) {
         return;
     }
-    bus->length = board->now_us - bus->heard_us > FORGET_US ? 0 : bus->length;
-    bus->burst = bus->fresh && bus->length > 0 ? bus->burst : bus->length;
-    bus->heard_us = board->now_us;
-    bus->fresh = true;
+    bus->length = board->now_us - bus->received_us > FORGET_US ? 0 : bus->length;
+    bus->burst_start = bus->unexamined && bus->length > 0 ? bus->burst_start : bus->length;
+    bus->received_us = board->now_us;
+    bus->unexamined = true;
     for (uint32_t i = 0; i < count; i++) {
-        if (bus->length == sizeof bus->heard) { /* a request is at most the newer half */
+        if (bus->length == sizeof bus->received) { /* a request is at most the newer half */
             for (bus->length = 0; bus->length < RC_MODBUS_BYTES; bus->length++) {
-                bus->heard[bus->length] = bus->heard[bus->length + RC_MODBUS_BYTES];
+                bus->received[bus->length] = bus->received[bus->length + RC_MODBUS_BYTES];
             }
-            bus->burst = bus->burst > RC_MODBUS_BYTES ? bus->burst - RC_MODBUS_BYTES : 0;
+            bus->burst_start = bus->burst_start > RC_MODBUS_BYTES ? bus->burst_start - RC_MODBUS_BYTES : 0;
         }
-        bus->heard[bus->length++] = bytes[i];
+        bus->received[bus->length++] = bytes[i];
     }
 }
 
-/* Whether the bytes heard from `start` to just before `end` are a request to this unit. */
+/* Whether the bytes received from `start` to just before `end` are a request to this unit. */
 static bool is_request(const rc_board *board, uint32_t start, uint32_t end) {
     const rc_modbus *bus = &board->modbus;
-    const uint8_t *frame = bus->heard + start;
+    const uint8_t *frame = bus->received + start;
     uint32_t length = end - start, function = frame[1];
     if (frame[0] != board->config.modbus_unit && frame[0] != BROADCAST) {
         return false;
     }
     /* Where the function does not give the length, only a silence shows where the frame starts. */
     bool fits = function >= 1 && function <= WRITE_ONE ? length == 8
-                : function == 15 || function == WRITE_MANY
+                : function == WRITE_COILS || function == WRITE_MANY
                     ? length > 8 && length == 9u + frame[6]
-                    : function < EXCEPTION && (start == 0 || start == bus->burst);
+                    : function < EXCEPTION && (start == 0 || start == bus->burst_start);
     return fits && crc16(frame, length) == 0;
 }
 
@@ -105,7 +106,7 @@ static void answer(rc_board *board, const uint8_t *request) {
     bus->replied_us = board->now_us;
 }
 
-/* Drops the board's own reply from the front of what was heard. The reply to
+/* Drops the board's own reply from the front of what was received. The reply to
  * WRITE_ONE equals the request, so there only the timing, and how the link treated other replies, can tell.
  */
 static void drop_echo(rc_board *board) {
@@ -113,33 +114,33 @@ static void drop_echo(rc_board *board) {
     uint32_t size = bus->reply_length;
     bool same = bus->echo_due && bus->length >= size;
     for (uint32_t i = 0; same && i < size; i++) {
-        same = bus->heard[i] == bus->reply[i];
+        same = bus->received[i] == bus->reply[i];
     }
     if (same && bus->reply[1] == WRITE_ONE) {
-        bool prompt = bus->heard_us - bus->replied_us <= size * character_us(board) + ECHO_DELAY_US;
+        bool prompt = bus->received_us - bus->replied_us <= size * character_us(board) + ECHO_DELAY_US;
         same = bus->length >= size + MIN_FRAME || (prompt && !bus->never_echoes);
     }
     if (same) {
         bus->echo_due = bus->never_echoes = false;
         bus->length -= size;
-        bus->burst = 0;
+        bus->burst_start = 0;
         for (uint32_t i = 0; i < bus->length; i++) {
-            bus->heard[i] = bus->heard[i + size];
+            bus->received[i] = bus->received[i + size];
         }
     }
 }
 
-/* Where the request starts that ends what was heard, or NULL. A driver that lets go of an unbiased line may
- * add a 00 or an FF after it. */
+/* Where the request starts that ends what was received, or NULL. A driver that lets go of an unbiased line
+ * may add a 00 or an FF after it. */
 static const uint8_t *find_request(const rc_board *board) {
     const rc_modbus *bus = &board->modbus;
     for (uint32_t end = bus->length; end >= MIN_FRAME && bus->length - end <= MAX_STRAY_BYTES; end--) {
         for (uint32_t start = 0; start + MIN_FRAME <= end; start++) {
             if (is_request(board, start, end)) {
-                return bus->heard + start;
+                return bus->received + start;
             }
         }
-        if (bus->heard[end - 1] != 0x00 && bus->heard[end - 1] != 0xff) {
+        if (bus->received[end - 1] != 0x00 && bus->received[end - 1] != 0xff) {
             break;
         }
     }
@@ -153,10 +154,10 @@ static uint32_t silence_us(const rc_board *board) {
 
 void rc_modbus_tick(rc_board *board) {
     rc_modbus *bus = &board->modbus;
-    if (!bus->fresh || board->now_us - bus->heard_us < silence_us(board)) {
+    if (!bus->unexamined || board->now_us - bus->received_us < silence_us(board)) {
         return;
     }
-    bus->fresh = false;
+    bus->unexamined = false;
     drop_echo(board);
     const uint8_t *request = find_request(board);
     if (request) {

@@ -69,6 +69,12 @@ static bool touches_the_job(const rc_register_write *write) {
            !rc_registers_within(range, RC_SCALED_CHECK_NM, RC_SCALED_CHECK_NM + 1);
 }
 
+/* Whether a write to the job gives limits or parameters, and no recipe. */
+static bool amends_the_recipe(rc_register_range range) {
+    return range.first > RC_HOLD_RECIPE && range.first != RC_HOLD_LOT &&
+           range.first + range.count > RC_HOLD_RA_MIN;
+}
+
 static bool read_job(const rc_board *board, const rc_register_write *write, rc_job_draft *draft) {
     const rc_register_memory *memory = &board->modbus.memory;
     if (!board->image) {
@@ -198,9 +204,7 @@ rc_modbus_exception rc_register_writes_do(rc_board *board, rc_register_range ran
     if (has_job) {
         rc_supervisor_set_job(board, &draft);
     }
-    /* Once the master has amended its recipe, the same number again asks for the recipe as it is stored. */
-    if (has_job && range.first > RC_HOLD_RECIPE && range.first != RC_HOLD_LOT &&
-        range.first + range.count > RC_HOLD_RA_MIN) {
+    if (has_job && amends_the_recipe(range)) { /* the same number again then asks for it as it is stored */
         board->modbus.memory.signal[RC_HOLD_RECIPE].written = false;
     }
     take_signals(board, &write);

@@ -77,7 +77,7 @@ static rc_error begin_playing(rc_board *board, rc_text arguments) {
     return RC_ERROR_NONE;
 }
 
-static void follow_player(rc_board *board, rc_event event) {
+static void report_played(rc_board *board, rc_event event) {
     if (event == RC_EVENT_PROVISIONAL || event == RC_EVENT_FINAL) {
         rc_record record = {.reading = board->player.reading, .us = board->now_us};
         rc_report_reading(board, "played", &record);
@@ -95,7 +95,7 @@ static rc_error play_frames(rc_board *board, rc_text base64) {
     for (uint32_t taken = 0; taken < count;) {
         rc_event event;
         taken += rc_gauge_push(&board->player, samples + taken * channels, count - taken, &event);
-        follow_player(board, event);
+        report_played(board, event);
     }
     return RC_ERROR_NONE;
 }
@@ -123,7 +123,7 @@ static rc_error play(rc_board *board, rc_command command, rc_text arguments, rc_
         return play_frames(board, arguments);
     }
     rc_control control = command == RC_COMMAND_SPAN ? RC_CONTROL_SPAN : RC_CONTROL_FINISH;
-    follow_player(board, rc_gauge_control(&board->player, control));
+    report_played(board, rc_gauge_control(&board->player, control));
     return RC_ERROR_NONE;
 }
 

@@ -4,27 +4,13 @@ from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
-from roughcast.data.job_text import (
-    JobChange,
-    JobValues,
-    check_unit,
-    find_input_name,
-    level_index,
-    level_key,
-    number_text,
-    read_job,
-)
+from roughcast.data.job_text import JobChange, JobValues, find_input_name, number_text, read_job
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import OpenImage, build_image
 from roughcast_codegen.model import Input, Model
 from roughcast_codegen.native import ffi, lib
 from roughcast_codegen.quantise import INT32_MAX, decimals_of
 from roughcast_codegen.tables.limits import RA_DECIMALS
-
-__all__ = [
-    "check_unit", "find_input", "job_of", "level_index", "level_key", "limits_of", "settings_of",
-    "with_recorded",
-]  # fmt: skip
 
 
 def find_input(model: Model, spelling: str) -> Input:

@@ -16,11 +16,11 @@ from roughcast.device.wire import Line, LineBuffer, board_lines, command_line
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.tables.commands import BAUD_TIMEOUT_MS, CONSOLE_BAUD, ERRORS, LINE_BYTES
 
-FIRST_RETRY_S = 0.25
-MAX_NAP_S = 0.01
-BAUD_CHANGE_S = 0.02
-BACKLOG = 20000  # lines; beyond this the oldest are dropped, and pass or frame numbers show it
-TAGS = 999_999
+FIRST_RETRY_S = 0.25  # a board answers in milliseconds, unless it is erasing flash
+MAX_SLEEP_S = 0.01
+BAUD_CHANGE_S = 0.02  # for both UARTs to take up a new rate
+MAX_QUEUED_LINES = 20000  # beyond this the oldest are dropped, and pass or frame numbers show it
+MAX_TAG = 999_999
 # Windows keeps 4 KB by default, which is 47 ms of a raw capture. This is about three seconds.
 RECEIVE_BUFFER_BYTES = 1 << 18
 
@@ -70,12 +70,12 @@ class Link:
         self.boot = ""  # as the newest line gave it
         self.heard_s = time.monotonic()
         # By kind of line. "event" has readings, statuses, checks and gaps, in order.
-        self.queues: dict[str, deque[Line]] = defaultdict(lambda: deque(maxlen=BACKLOG))
+        self.queues: dict[str, deque[Line]] = defaultdict(lambda: deque(maxlen=MAX_QUEUED_LINES))
         self._port = _open(self.name, timeout) if named else port
         self._port.timeout = 0
         self._buffer = LineBuffer()
         self._expected: int | None = None
-        self._tag = secrets.randbelow(TAGS)  # so that no command looks like a repeat of another host's
+        self._tag = secrets.randbelow(MAX_TAG)  # so that no command looks like a repeat of another host's
         self._answer: Line | None = None
         self._exchange_s = 0.0  # how long the last one took
 
@@ -84,13 +84,13 @@ class Link:
             self._port.close()
 
     @contextmanager
-    def _watching(self) -> Iterator[None]:
+    def _reporting_breaks(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
             raise DeviceError(f"{self.name}: the link is broken ({error})") from None
 
-    def _sort(self, line: Line) -> None:
+    def _dispatch(self, line: Line) -> None:
         boot = line.fields.get("boot", self.boot)
         if boot == self.boot and self._expected is not None and line.number > self._expected:
             self.queues["event"].append(Line(line.number - self._expected, "gap", {}))
@@ -106,43 +106,44 @@ class Link:
         """Read lines until `ready()`, or for `seconds`."""
         start = time.monotonic()
         while not ready():
-            with self._watching():
+            with self._reporting_breaks():
                 data = self._port.read(1 << 16)
             for line in board_lines(self._buffer.complete(data)):
-                self._sort(line)
+                self._dispatch(line)
             waited = time.monotonic() - start
             if waited >= seconds:
                 return bool(ready())
             if not data:  # pyserial has no read that both waits and returns early on every kind of port
-                time.sleep(min(waited / 4, MAX_NAP_S))
+                time.sleep(min(waited / 4, MAX_SLEEP_S))
         return True
 
     def _next_command(self, verb: str, *arguments: object) -> bytes:
-        self._tag, self._answer = self._tag % TAGS + 1, None
+        self._tag, self._answer = self._tag % MAX_TAG + 1, None
         line = command_line(self._tag, verb, *arguments)
         if len(line) > LINE_BYTES:
             raise InputError(f"that needs {len(line)} bytes on the line, and a command may have {LINE_BYTES}")
         return line
 
     def _write(self, line: bytes) -> None:
-        with self._watching():
+        with self._reporting_breaks():
             self._port.write(line)
 
     def keep_alive(self) -> None:
+        """Keep a transfer from timing out, without waiting for an answer."""
         self._write(self._next_command("status"))
 
     def ask(self, verb: str, *arguments: object, timeout: float | None = None) -> dict[str, str]:
         """The fields of the answer. A command is safe to repeat: the board knows it by its tag."""
         line, timeout = self._next_command(verb, *arguments), timeout or self.timeout
         # On a slow link, hasty repeats would queue up and make each exchange slower than the last.
-        start, patience = time.monotonic(), max(2 * self._exchange_s, FIRST_RETRY_S)
+        start, retry_s = time.monotonic(), max(2 * self._exchange_s, FIRST_RETRY_S)
         while self._answer is None:
             left = start + timeout - time.monotonic()
             if left <= 0:
                 raise DeviceError(f"{self.name}: no roughcast board answered within {timeout:g} s")
             self._write(line)
-            self.wait(lambda: self._answer, min(patience, timeout / 4, left))
-            patience *= 1.5
+            self.wait(lambda: self._answer, min(retry_s, timeout / 4, left))
+            retry_s *= 1.5
         self._exchange_s = time.monotonic() - start
         fields = self._answer.fields
         if self._answer.kind == "error":
@@ -151,7 +152,7 @@ class Link:
         return fields
 
     def _change_baud(self, baud: int) -> None:
-        with self._watching():
+        with self._reporting_breaks():
             self._port.baudrate = baud
         time.sleep(BAUD_CHANGE_S)
 
