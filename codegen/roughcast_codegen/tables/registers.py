@@ -53,7 +53,7 @@ INPUT = (
     Register("parameter", "float", "P1, P2 ... as latched for the last reading, or NaN", limits.MAX_INPUTS),
     Register("correction", "float", "The factor by which checks moved the last reading"),
     Register("correction_permille", "u16", "The same in thousandths: 1000 for none"),
-    Register("parts_left", "u16", "Parts before the wheel needs dressing; 65535 for no forecast"),
+    Register("parts_left", "u16", "Parts before a dressing or tool change is due; 65535 for no forecast"),
     Register("checks", "u16", "Counts checks given or taken back since the boot, and wraps"),
     Register("recipe", "u16", "The number of the last reading's recipe, or 0"),
     Register("recipe_name", "text", "Its name, or else its number"),

@@ -28,7 +28,7 @@ from roughcast.device.wire import escape, pairs
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.tables.commands import HEARTBEAT_MS, PROTOCOL_VERSION
 
-MAX_WAIT_FOR_AIR_S = 60
+MAX_CUT_S = 60  # that is worth waiting for
 SIMULATOR = "simulator"
 
 
@@ -277,7 +277,7 @@ class Board:
         self.info = self._describe()
 
     def _between_cuts(self, verb: str, *arguments: object) -> None:
-        deadline = time.monotonic() + MAX_WAIT_FOR_AIR_S
+        deadline = time.monotonic() + MAX_CUT_S
         while self._ask_unless("cutting", verb, *arguments) is None:
             if time.monotonic() > deadline:
                 raise Refusal(self._link.name, "cutting")
