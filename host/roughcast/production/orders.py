@@ -2,38 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from roughcast.device.client import Board
-from roughcast.device.link import Refusal
-from roughcast_codegen.errors import DeviceError, InputError
+from roughcast_codegen.errors import DeviceError
 
 Result = TypeVar("Result")
 NO_LINK = "the board does not answer, so nothing was changed; check its cable and power"
 
 
-class Order:
+class Order(NamedTuple):
     """An action on the board, and the answer that its sender is waiting for."""
 
-    def __init__(self, action: Callable[[Board], Any]) -> None:
-        self.action = action
-        self.result: Any = None
-        self.answer: Future[Any] = Future()
-
-    @contextmanager
-    def answering(self) -> Iterator[None]:
-        """A refusal concerns only the sender. A broken link concerns the watcher too."""
-        try:
-            yield
-        except (InputError, Refusal) as refusal:
-            self.answer.set_exception(refusal)
-        except BaseException:
-            self.answer.set_exception(DeviceError("the link broke; look whether the board took it"))
-            raise
-        else:
-            self.answer.set_result(self.result)
+    action: Callable[[Board], Any]
+    answer: Future[Any]
 
 
 class Orders:
@@ -45,7 +29,7 @@ class Orders:
 
     def submit(self, action: Callable[[Board], Result]) -> Result:
         """Waits for the result, and raises what the action raised."""
-        self._queue.put(order := Order(action))
+        self._queue.put(order := Order(action, Future()))
         with suppress(TimeoutError):
             return order.answer.result(self._timeout)
         if order.answer.cancel():

@@ -94,14 +94,20 @@ class Watcher:
     def _carry_out_orders(self, board: Board) -> Events:
         """Each is answered only when its effect is in the log and on the screens."""
         for order in self.orders.waiting():
-            with order.answering():
-                order.result = order.action(board)
-                if isinstance(order.result, CheckEntry):
-                    yield from self._hand_on_check(order.result)
+            try:
+                result = order.action(board)
+            except Exception as error:  # it is the sender's; if the link broke, the next poll shows that
+                order.answer.set_exception(error)
+                continue
+            try:
+                if isinstance(result, CheckEntry):
+                    yield from self._hand_on_check(result)
                 status = board.status()
                 while event := board.poll(0):  # whatever came before that answer
                     yield from self._on_event(board, event)
                 yield from self._on_status(board, status)
+            finally:
+                order.answer.set_result(result)
 
     def _drain_backlog(self, board: Board, event: Event | None) -> Events:
         """Lines that waited, in the link or for us, are history: their passes are late and never shown."""

@@ -1,5 +1,7 @@
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
 
 import pytest
@@ -10,6 +12,7 @@ from roughcast.production.display import display
 from roughcast.production.job_keeper import JobKeeper
 from roughcast.production.state import PassEntry, View
 from roughcast.production.watcher import QUIET_S, Watcher
+from roughcast_codegen.errors import DeviceError
 from roughcast_codegen.tables.commands import HISTORY
 from support.models import category, parameter, random_model
 from support.monitor_bench import DEPTH, Monitor, grind, held_board, plc_sets_depth, until
@@ -143,6 +146,18 @@ def test_passes_that_waited_for_a_blocked_monitor_are_late_and_only_the_newest_i
         events.close()
     assert [(entry.reading.number, entry.late) for entry in entries] == [(1, True), (2, True), (3, True)]
     assert event.reading.number == 3
+
+
+def test_an_order_that_fails_tells_its_sender_why_and_keeps_the_link():
+    def too_new(board):
+        raise DeviceError("the firmware is too old")
+
+    with held_board() as board, ThreadPoolExecutor() as sender:
+        watcher = Watcher(board.port, JobKeeper({}, None, print), print, timeout=30)
+        answer, states = sender.submit(watcher.orders.submit, too_new), []
+        with closing(watcher.events()) as views:
+            until(lambda: states.append(next(views).state) or answer.done())
+    assert (str(answer.exception()), set(states)) == ("the firmware is too old", {"air"})
 
 
 def test_a_refused_command_does_not_dress_the_wheel(cli):
