@@ -107,4 +107,6 @@ def reading_advice(reading: Reading, info: Info | None) -> list[str]:
             "parameter_unset": unset_advice(info, reading.parameters),
             "out_of_range": range_advice(info, reading.parameters, reading.features),
         }
-    return [line for flag in reading.flags for line in named.get(flag) or [flag_advice(flag)]]
+    # A later check may have settled that one, so the screens take it from the board's status.
+    flags = [flag for flag in reading.flags if flag != "check_disagrees"]
+    return [line for flag in flags for line in named.get(flag) or [flag_advice(flag)]]

@@ -180,10 +180,8 @@ def display(view: View, chosen_unit: Unit | None = None) -> Display:
         word, tone, action = f"OLD: {word}", "old", advice.STATE_ADVICE["air"]
     if view.state == "no_link":
         action, reasons = "", [action]
-    elif view.check_disagrees and advice.FLAG_ADVICE["check_disagrees"] not in reasons:
-        reasons.append(advice.FLAG_ADVICE["check_disagrees"])
-    elif "check_disagrees" in (reading.flags if reading else ()) and not view.check_disagrees:
-        reasons = [line for line in reasons if line != advice.FLAG_ADVICE["check_disagrees"]]
+    elif view.check_disagrees:
+        reasons.append(advice.flag_advice("check_disagrees"))
     typed_unit = shown_unit(view, None)
     limit_kind, limit = _limits(view.job, typed_unit)
     return Display(
