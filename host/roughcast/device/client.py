@@ -1,5 +1,6 @@
 """The host's end of a board: real, emulated or simulated."""
 
+import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
@@ -7,8 +8,9 @@ from functools import partial
 from typing import Any, Self
 
 from roughcast.core.reading import Reading
-from roughcast.data.job_text import JobValues, read_roughness
-from roughcast.device import messages, transfer
+from roughcast.data.job_text import JobValues, read_job, read_roughness
+from roughcast.device import decoding, transfer
+from roughcast.device.decoding import Fields
 from roughcast.device.job_arguments import USERS_FAULTS, arguments_for, recipe_argument, value_text
 from roughcast.device.link import MEANINGS, Link, Refusal
 from roughcast.device.messages import (
@@ -16,7 +18,6 @@ from roughcast.device.messages import (
     Block,
     Check,
     Event,
-    Fields,
     Gap,
     Info,
     InputInfo,
@@ -26,7 +27,9 @@ from roughcast.device.messages import (
 )
 from roughcast.device.wire import escape, pairs
 from roughcast_codegen.errors import DeviceError, InputError
-from roughcast_codegen.tables.commands import HEARTBEAT_MS, PROTOCOL_VERSION
+from roughcast_codegen.tables.commands import HEARTBEAT_MS, LAST_RECIPE, PROTOCOL_VERSION
+
+log = logging.getLogger(__name__)
 
 MAX_CUT_S = 60  # that is worth waiting for
 SIMULATOR = "simulator"
@@ -64,7 +67,7 @@ class Board:
     def _describe_input(self, number: int) -> InputInfo:
         fields = self._link.ask("input", number)
         levels = range(1, int(fields.get("levels", 0)) + 1)
-        return messages.read_input(
+        return decoding.read_input(
             fields, tuple(self._link.ask("input", number, level).get("level", "") for level in levels)
         )
 
@@ -79,14 +82,14 @@ class Board:
             inputs = known.inputs
         else:
             inputs = tuple(self._describe_input(number + 1) for number in range(int(fields["inputs"])))
-        info = self._models[fields.get("model")] = messages.read_info(fields, inputs)
+        info = self._models[fields.get("model")] = decoding.read_info(fields, inputs)
         return info
 
     def _read_status(self, fields: Fields) -> Status:
         if any(fields.get(key) != getattr(self.info, key) for key in ("boot", "model", "calibration")):
             self.info = self._describe()
         self._boot = fields["boot"]
-        return messages.read_status(fields, self._models.get(fields.get("model")))
+        return decoding.read_status(fields, self._models.get(fields.get("model")))
 
     def _info_for(self, fields: Fields) -> Info | None:
         if fields.get("model") not in self._models:
@@ -112,9 +115,9 @@ class Board:
             events.appendleft(line)
             return status
         if line.kind == "check":
-            return messages.read_check(line.fields)
+            return decoding.read_check(line.fields)
         info = self._info_for(line.fields)
-        return messages.read_reading(line.fields, info) if info else Gap(1)
+        return decoding.read_reading(line.fields, info) if info else Gap(1)
 
     def events(self) -> Iterator[Event]:
         """Each event as it arrives, without end."""
@@ -142,7 +145,7 @@ class Board:
         """A final reading of the boot that the last Status named, or None if the board has forgotten it."""
         fields = self._ask_unless("forgotten", "reading", number)
         info = fields and fields["boot"] == self._boot and self._info_for(fields)
-        return messages.read_reading(fields, info) if fields and info else None
+        return decoding.read_reading(fields, info) if fields and info else None
 
     def time_of(self, event: Reading | Check) -> float | None:
         """When a reading or a check of this boot was given, as from `time.time`; None if not known."""
@@ -169,7 +172,7 @@ class Board:
             which = "the last pass" if number is None else f"pass {number}"
             advice = "; write microinches as 32uin" if refusal.cause == "check_implausible" else ""
             raise InputError(f"{which}: {MEANINGS[refusal.cause]}{advice}") from None
-        return messages.read_check(fields)
+        return decoding.read_check(fields)
 
     def checks(self, after: int = 0) -> list[Check]:
         """The latest check of each pass that the board holds, oldest first, from the index after `after`."""
@@ -179,7 +182,7 @@ class Board:
         ):
             if fields["boot"] != self._boot:
                 break
-            found.append(messages.read_check(fields))
+            found.append(decoding.read_check(fields))
             after = found[-1].index
         return found
 
@@ -203,36 +206,39 @@ class Board:
 
         None unsets a value. Another recipe, or every parameter with a limit, is a new job.
         """
-        return messages.read_job(self._send_job("set", settings), self.info)
+        return decoding.read_job(self._send_job("set", settings), self.info)
 
     def start_job(self, settings: JobValues) -> Job:
         """As `set`, but nothing is left of the last job. With no limit or recipe, the default limits hold."""
         verb = "start" if self.info.has_current_firmware else "set"
-        return messages.read_job(self._send_job(verb, settings), self.info)
+        return decoding.read_job(self._send_job(verb, settings), self.info)
 
     def job(self) -> Job:
         """What holds for the next pass."""
         fields = self._link.ask("job")
-        return messages.read_job(fields, self._info_for(fields) or self.info)
+        return decoding.read_job(fields, self._info_for(fields) or self.info)
 
     def define_recipe(self, key: int | str, settings: JobValues, number: int | None = None) -> None:
         """Define the recipe of this number or name, or with no settings delete it. `save` makes it last.
 
-        A new name gets `number`, or else the lowest that is free.
+        A new name gets `number`, or else the lowest that is free. A value outside the model's range is
+        taken, with a logged warning.
         """
         argument = recipe_argument(key, number)
-        if not argument.isdecimal():
+        if not argument.isdecimal() or int(argument) > LAST_RECIPE:
             self.info.require_current_firmware("named recipes")
         info = self._describe_with_model() if settings else self.info
         with arguments_for(info, settings, by_number=False) as arguments:
             if self._ask_unless("name_taken", "recipe", argument, *arguments) is None:
                 raise InputError(f"recipe {key}: {MEANINGS['name_taken']}")
+        for warning in info.warnings(read_job(settings, info.inputs, info.quantity).inputs):
+            log.warning(f"recipe {key}: {warning}")
 
     def stored_recipes(self) -> list[Recipe]:
         """The recipes, in the order of their numbers."""
         found: list[Recipe] = []
         while fields := self._ask_unless("unknown_recipe", "recipes", found[-1].number + 1 if found else 1):
-            found.append(messages.read_recipe(fields))
+            found.append(decoding.read_recipe(fields))
         return found
 
     def recipes(self) -> dict[int | str, dict[str, str]]:

@@ -38,11 +38,6 @@ def _define(board: Board, row: RecipeRow, stored: Sequence[Recipe]) -> None:
         if recipe.number == row.number and recipe.name and not _is_called(recipe, row.key):
             raise InputError(f"number {row.number} belongs to the recipe {recipe.name}; delete that first")
     board.define_recipe(row.key, row.values, row.number)
-    if row.values:
-        for warning in board.info.warnings(
-            read_job(row.values, board.info.inputs, board.info.quantity).inputs
-        ):
-            log.warning(f"recipe {row.key}: {warning}")
 
 
 def _restore(board: Board, stored: Sequence[Recipe]) -> None:

@@ -26,7 +26,9 @@ def recipe_argument(key: int | str, number: int | None = None) -> str:
     name = read_job({"recipe": key}, ()).labels["recipe"]
     if name is None:
         raise InputError(f"{key!r} cannot be a recipe's name")
-    if not isinstance(key, str) or (name.isdecimal() and int(name) <= LAST_RECIPE):
+    if not isinstance(key, str) or (name.isascii() and name.isdecimal() and int(name) <= LAST_RECIPE):
+        if number not in (None, int(name)):
+            raise InputError(f"{name} is a recipe's number, so it cannot be the name of recipe {number}")
         name, number = "", int(name)
     if number is not None and not 1 <= number <= LAST_RECIPE:
         raise InputError(f"recipes are numbered from 1 to {LAST_RECIPE}, not {number}")

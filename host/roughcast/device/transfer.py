@@ -7,8 +7,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import Any
 
 from roughcast.core.reading import Reading
+from roughcast.device.decoding import names_in, read_reading
 from roughcast.device.link import Link
-from roughcast.device.messages import Block, Info, names_in, read_reading
+from roughcast.device.messages import Block, Info
 from roughcast_codegen.errors import DeviceError, InputError
 from roughcast_codegen.tables.commands import BLOCK_BYTES
 from roughcast_codegen.tables.features import AXES

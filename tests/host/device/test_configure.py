@@ -51,6 +51,7 @@ def test_everything_is_there_after_a_reboot(sim, configure):
         (["--word-order", "big"], "high or low"),
         (["--boot-recipe", "X"], "no such recipe"),
         (["--recipe", "X", "--set", "depth_um=20", "--boot-recipe", "Y"], "no such recipe"),
+        (["--recipe", 3, "--number", 5, "--set", "depth_um=20"], "cannot be the name"),
         (["--baud", 300], "1200"),
         (["--parity", "mark"], "even"),
         (["--aux", "profinet"], "modbus or dprnt"),
