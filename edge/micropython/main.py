@@ -20,7 +20,7 @@ WATCHDOG_MS = 5000  # longer than the slowest write of a model's file
 GRACE_S = 3
 BYTES_IN_A_TURN = 128  # so that a long command does not keep the converter waiting
 WRITES_IN_A_TURN = 8
-DMA_CHANNELS = 7
+DMA_CHANNELS = 8
 CTRL_C = 3
 
 

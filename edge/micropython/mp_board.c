@@ -2,8 +2,7 @@
 #include "rp_chip.h"
 #include "rp_io.h"
 
-#define RING_LOG2 14 /* 0.09 s of an AD7606 at 10 kHz, 0.1 s of an ADS131M04 at 8 kHz */
-#define RING_BYTES (1u << RING_LOG2)
+#define RING_WORDS 8192u /* 0.09 s of an AD7606 at 10 kHz, 0.1 s of an ADS131M04 at 8 kHz */
 
 #define PERIPHERAL_CLOCK 0x40008048u
 #define PERIPHERAL_CLOCK_SOURCE (7u << 5) /* 0: the system clock. Otherwise MicroPython has chosen USB's. */
@@ -21,7 +20,7 @@ typedef struct {
     rp_io io;
     bool started;
     uint8_t *storage;
-    uint16_t around_ring[RING_BYTES]; /* the heap aligns nothing this far: the ring is the aligned half */
+    uint16_t ring[RING_WORDS];
 } mp_board;
 
 /* The host reads this too, to tell whether a board's heap will do. */
@@ -44,11 +43,11 @@ void mp_start(mp_board *state, uint8_t *storage, const mp_setup *given) {
                     .rate = given->rate,
                     .sys_hz = given->sys_hz,
                     .peri_hz = (RP_REG(PERIPHERAL_CLOCK) & PERIPHERAL_CLOCK_SOURCE) ? USB_HZ : given->sys_hz,
-                    .dma = {dma[0], dma[1], dma[2]},
-                    .ring_log2 = RING_LOG2,
-                    .ring = state->around_ring + (0u - (uintptr_t)state->around_ring) % RING_BYTES / 2},
-        .aux_dma = {dma[3], dma[4]},
-        .rs485_dma = {dma[5], dma[6]},
+                    .dma = {dma[0], dma[1], dma[2], dma[3]},
+                    .ring_words = RING_WORDS,
+                    .ring = state->ring},
+        .aux_dma = {dma[4], dma[5]},
+        .rs485_dma = {dma[6], dma[7]},
     };
     rc_shell shell = {.board = "micropython", .boot_id = given->boot_id, .storage = storage};
     rp_io_describe(&setup, &shell);

@@ -17,6 +17,10 @@ void mp_init(mp_gauge *state, const rc_image *image, const rc_calibration *calib
     state->channels = (uint32_t)calibration->channels;
 }
 
+void mp_set_range(mp_gauge *state, int32_t lowest, int32_t highest) {
+    rc_gauge_set_range(&state->gauge, lowest, highest);
+}
+
 static bool brings_reading(rc_event event) {
     return event == RC_EVENT_PROVISIONAL || event == RC_EVENT_FINAL;
 }

@@ -95,9 +95,19 @@ class Gauge:
     """Finds each pass in a stream of frames, and gives its reading."""
 
     def __init__(
-        self, normal: tuple, tangential: tuple | None = None, axial: tuple | None = None, channels: int = 0
+        self,
+        normal: tuple,
+        tangential: tuple | None = None,
+        axial: tuple | None = None,
+        channels: int = 0,
+        counts: tuple = (-32768, 32767),
     ) -> None:
-        """Each axis is (channel, signed newtons per count). Give `channels` if the last ones are unused."""
+        """Each axis is (channel, signed newtons per count). Give `channels` if the last ones are unused.
+
+        `counts` is the converter's range, such as (0, 4095): a pass that reaches either end is `clipped`.
+        """
+        if not -32768 <= counts[0] < counts[1] <= 32767:
+            raise ValueError("counts is (lowest, highest), within 16 signed bits")
         axes = (normal, tangential, axial)
         self.channels = channels or 1 + max(axis[0] for axis in axes if axis)
         calibration = _calibration(axes, self.channels)
@@ -108,6 +118,7 @@ class Gauge:
         self._settings: dict = {}
         self._recent: dict = {}  # final readings by pass number, for `measured`
         _core.run("init", self._state, _core.find("image"), calibration.bytes)
+        _core.run("set_range", self._state, counts[0], counts[1])
 
     def set(self, settings: dict) -> None:
         """Parameters, and ra_min or ra_max in um, from the next pass on: all or none. None unsets one."""

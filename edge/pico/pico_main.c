@@ -2,29 +2,29 @@
 #include "pico.h"
 #include "rp_io.h"
 
-#define RING_LOG2 15 /* DMA's largest: about 0.2 s of either converter at its usual rate */
+#define RING_WORDS 16384u /* about 0.2 s of either converter at its usual rate */
 #define FASTEST_BAUD 3000000u
 
 /* `roughcast generate` writes these into the UF2. */
 __attribute__((section(".config"))) static const volatile uint32_t config[2];
 
-__attribute__((aligned(1u << RING_LOG2))) static volatile uint16_t ring[(1u << RING_LOG2) / 2];
+static volatile uint16_t ring[RING_WORDS];
 static rc_board board;
 static rp_io io;
 static rp_uart console;
 
 static void start(void) {
-    static const uint32_t console_dma[RP_UART_DMA_CHANNELS] = {5, 6};
+    static const uint32_t console_dma[RP_UART_DMA_CHANNELS] = {8, 9};
     const rp_io_setup setup = {
         .sampler = {.frontend = config[0],
                     .rate = config[1],
                     .sys_hz = PICO_HZ,
                     .peri_hz = PICO_HZ,
-                    .dma = {0, 1, 2},
-                    .ring_log2 = RING_LOG2,
+                    .dma = {0, 1, 2, 3},
+                    .ring_words = RING_WORDS,
                     .ring = ring},
-        .aux_dma = {3, 4},
-        .rs485_dma = {7, 8},
+        .aux_dma = {4, 5},
+        .rs485_dma = {6, 7},
     };
     pico_start_timers();
     rc_shell shell = {

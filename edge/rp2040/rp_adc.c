@@ -15,8 +15,7 @@
 #define ADC_HZ 48000000u
 #define REQUEST_ADC 36
 
-void rp_adc_start(rp_sampler *sampler) {
-    const uint32_t *dma = sampler->setup.dma;
+void rp_adc_start(const rp_sampler *sampler) {
     for (uint32_t channel = 0; channel < RP_ADC_CHANNELS; channel++) {
         rp_pin_mux(RP_PIN_ADC0 + channel, RP_MUX_NONE, RP_PAD_ANALOG);
     }
@@ -26,8 +25,7 @@ void rp_adc_start(rp_sampler *sampler) {
     }
     RP_REG(ADC_DIVIDER) = (ADC_HZ / RP_ADC_CHANNELS / sampler->setup.rate - 1) << 8;
     RP_REG(ADC_FIFO_CONTROL) = FIFO_TO_DMA;
-    rp_stream_pace(sampler, RP_DMA_UNPACED, 1u << dma[RP_READER]);
-    rp_stream_to_ring(sampler, RP_DMA_PACE(REQUEST_ADC) | RP_DMA_CHAIN(dma[RP_PACER]), ADC_FIFO);
+    rp_stream_to_ring(sampler, REQUEST_ADC, ADC_FIFO);
     RP_REG(ADC_CONTROL) = ADC_IN_TURN(RP_ADC_CHANNELS) | ADC_RUN | ADC_ENABLE;
 }
 

@@ -84,6 +84,9 @@ uint32_t rp_pin_levels(void);
 /* Writing a bit starts that channel, unless it is running. */
 #define RP_DMA_TRIGGERS 0x50000430u
 
+/* Writing an address here starts the channel on it. */
+#define RP_DMA_TO_AND_START(channel) (0x5000002cu + 0x40 * (channel))
+
 /* Readies a channel for a trigger. Every `mode` needs an RP_DMA_CHAIN: to the channel itself for none. */
 void rp_dma_prepare(uint32_t channel, uint32_t mode, uintptr_t from, uintptr_t to, uint32_t count);
 void rp_dma_start(uint32_t channel);

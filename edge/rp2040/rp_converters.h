@@ -5,22 +5,17 @@
 #include "rp_chip.h"
 #include "rp_sampler_state.h"
 
-/* The sampler's DMA channels. The pacer starts the reader, and on SPI the writer, whose words make the clock.
- */
-enum { RP_READER, RP_WRITER, RP_PACER };
-
-/* The reader's transfer count runs down over this many frames, and then the pacer starts it again. */
-#define RP_LAP_FRAMES 16384u
+/* The sampler's DMA channels. The reader fills the ring, and the rewinder sends it back to the start; DMA's
+ * own ring mode would need an alignment that MicroPython's heap cannot spare. On SPI the pacer starts the
+ * writer, whose words make the clock. */
+enum { RP_READER, RP_REWINDER, RP_WRITER, RP_PACER };
 
 #define RP_AD7606_WORDS 8 /* every input: the datasheet does not say what follows a shorter read */
 #define RP_ADS131_WORDS(inputs) (((inputs) + 2) * 3 / 2) /* status, the inputs and a CRC, 24 bits each */
 #define RP_MAX_FRAME_WORDS RP_ADS131_WORDS(4)
 
 /* Starts the reader on the ring, from a peripheral's data register. */
-void rp_stream_to_ring(const rp_sampler *sampler, uint32_t mode, uint32_t from);
-
-/* Readies the pacer to start the channels in `trigger`. */
-void rp_stream_pace(rp_sampler *sampler, uint32_t request, uint32_t trigger);
+void rp_stream_to_ring(const rp_sampler *sampler, uint32_t request, uint32_t from);
 
 /* Runs a pin's PWM slice at the system clock, or on the events that `control` chooses. */
 void rp_stream_pwm(uint32_t pin, uint32_t control, uint32_t top);
@@ -51,7 +46,7 @@ void rp_ads131_sync(void);
 /* Returns the flag for what is wrong with the frame, or 0. */
 uint32_t rp_ads131_decode(const uint16_t *words, uint32_t inputs, int16_t *samples);
 
-void rp_adc_start(rp_sampler *sampler);
+void rp_adc_start(const rp_sampler *sampler);
 void rp_adc_stop(void);
 bool rp_adc_overflowed(void);
 int16_t rp_adc_decode(uint16_t word);

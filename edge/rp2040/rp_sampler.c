@@ -19,10 +19,6 @@ static bool is_own_adc(const rp_sampler *sampler) {
     return sampler->setup.frontend == RP_FRONTEND_ADC;
 }
 
-static uint32_t ring_words(const rp_sampler *sampler) {
-    return 1u << (sampler->setup.ring_log2 - 1);
-}
-
 static void stop_dma(const rp_sampler *sampler) {
     for (uint32_t role = RP_SAMPLER_DMA_CHANNELS; role-- > 0;) {
         rp_dma_stop(sampler->setup.dma[role]);
@@ -43,7 +39,7 @@ static void run(rp_sampler *sampler) {
     }
     sampler->started_at = sampler->seen_at = sampler->landed_at = rp_micros();
     sampler->synced_at = sampler->started_at - RESYNC_MICROS;
-    sampler->remaining = RP_LAP_FRAMES * sampler->frame_words;
+    sampler->remaining = sampler->setup.ring_words;
     sampler->next = sampler->backlog = sampler->repeats = 0;
     sampler->drift = 0;
     sampler->settling = SETTLING_FRAMES;
@@ -121,11 +117,11 @@ static void check_ring(rp_sampler *sampler, rp_gap *gap) {
         now = rp_micros();
         remaining = rp_dma_remaining(sampler->setup.dma[RP_READER]);
     } while (rp_micros() - now > 20);
-    const uint32_t lap = remaining > sampler->remaining ? RP_LAP_FRAMES * sampler->frame_words : 0;
+    const uint32_t lap = remaining > sampler->remaining ? sampler->setup.ring_words : 0;
     const uint32_t landed = sampler->remaining + lap - remaining;
     const uint32_t elapsed = now - sampler->seen_at;
-    /* The count tells nothing after a whole lap, but any ring is over sooner than that. */
-    const uint32_t most = ring_words(sampler) - ring_words(sampler) / 8;
+    /* The count cannot show a whole lap of the ring, so the time that has passed is checked too. */
+    const uint32_t most = sampler->setup.ring_words - sampler->setup.ring_words / 8;
     const uint64_t due_thousandths = (uint64_t)elapsed * sampler->words_per_milli;
     if (sampler->backlog + landed > most || due_thousandths > most * 1000u ||
         (is_own_adc(sampler) ? rp_adc_overflowed() : rp_spi_overflowed())) {
@@ -152,7 +148,8 @@ static void check_ring(rp_sampler *sampler, rp_gap *gap) {
 /* Returns the flag for what is wrong with the next frame in the ring, or 0. */
 static uint32_t decode(const rp_sampler *sampler, int16_t *samples) {
     const volatile uint16_t *ring = sampler->setup.ring;
-    const uint32_t first = sampler->next, mask = ring_words(sampler) - 1, inputs = ads131_inputs(sampler);
+    const uint32_t first = sampler->next, mask = sampler->setup.ring_words - 1,
+                   inputs = ads131_inputs(sampler);
     if (is_own_adc(sampler)) {
         for (uint32_t i = 0; i < RP_ADC_CHANNELS; i++) {
             samples[i] = rp_adc_decode(ring[(first + i) & mask]);

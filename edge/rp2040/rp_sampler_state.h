@@ -8,15 +8,15 @@
 #include "rc_tables.h"
 #include "rp_tables.h"
 
-#define RP_SAMPLER_DMA_CHANNELS 3
+#define RP_SAMPLER_DMA_CHANNELS 4
 
 typedef struct {
     uint32_t frontend; /* rp_frontend */
     uint32_t rate;     /* one of the front end's */
     uint32_t sys_hz, peri_hz;
     uint32_t dma[RP_SAMPLER_DMA_CHANNELS];
-    uint32_t ring_log2;            /* of its size in bytes, at most 15 */
-    const volatile uint16_t *ring; /* aligned to its size */
+    uint32_t ring_words; /* a power of two */
+    const volatile uint16_t *ring;
 } rp_sampler_setup;
 
 /* DMA reads from this, so it must stay where it is from start to stop. */
@@ -24,7 +24,7 @@ typedef struct {
     rp_sampler_setup setup;
     uint32_t channels, frame_words; /* a frame's samples, and its 16-bit words in the ring */
     uint32_t words_per_milli;
-    uint32_t trigger; /* the DMA channels that the pacer starts */
+    uint32_t trigger; /* the bit of the DMA channel that the pacer starts */
     uint16_t idle;    /* the word that is sent to the converter while a frame is read */
     bool running;
     uint32_t fault;                          /* the flag that last stopped it */

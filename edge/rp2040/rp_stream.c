@@ -27,18 +27,14 @@
 #define REQUEST_SPI_TX 16
 #define REQUEST_SPI_RX 17
 
-void rp_stream_to_ring(const rp_sampler *sampler, uint32_t mode, uint32_t from) {
+void rp_stream_to_ring(const rp_sampler *sampler, uint32_t request, uint32_t from) {
     const rp_sampler_setup *setup = &sampler->setup;
-    rp_dma_prepare(setup->dma[RP_READER], mode | RP_DMA_HALF_WORDS | RP_DMA_RING_TO(setup->ring_log2), from,
-                   (uintptr_t)setup->ring, RP_LAP_FRAMES * sampler->frame_words);
-    rp_dma_start(setup->dma[RP_READER]);
-}
-
-void rp_stream_pace(rp_sampler *sampler, uint32_t request, uint32_t trigger) {
-    const uint32_t pacer = sampler->setup.dma[RP_PACER];
-    sampler->trigger = trigger;
-    rp_dma_prepare(pacer, request | RP_DMA_WORDS | RP_DMA_CHAIN(pacer), (uintptr_t)&sampler->trigger,
-                   RP_DMA_TRIGGERS, 1);
+    const uint32_t reader = setup->dma[RP_READER], rewinder = setup->dma[RP_REWINDER];
+    rp_dma_prepare(rewinder, RP_DMA_WORDS | RP_DMA_UNPACED | RP_DMA_CHAIN(rewinder), (uintptr_t)&setup->ring,
+                   RP_DMA_TO_AND_START(reader), 1);
+    rp_dma_prepare(reader, RP_DMA_HALF_WORDS | RP_DMA_STEP_TO | RP_DMA_PACE(request) | RP_DMA_CHAIN(rewinder),
+                   from, (uintptr_t)setup->ring, setup->ring_words);
+    rp_dma_start(reader);
 }
 
 void rp_stream_pwm(uint32_t pin, uint32_t control, uint32_t top) {
@@ -88,9 +84,11 @@ uint16_t rp_spi_exchange(const rp_sampler *sampler, const volatile uint16_t *wor
 void rp_spi_stream(rp_sampler *sampler) {
     const uint32_t *dma = sampler->setup.dma;
     prepare_writer(sampler, RP_DMA_CHAIN(dma[RP_PACER]), &sampler->idle);
-    rp_stream_pace(sampler, RP_DMA_PACE(RP_PWM_REQUEST(RP_PWM_SLICE(RP_PIN_READY))),
-                   1u << dma[RP_READER] | 1u << dma[RP_WRITER]);
-    rp_stream_to_ring(sampler, RP_DMA_PACE(REQUEST_SPI_RX) | RP_DMA_CHAIN(dma[RP_READER]), SPI_DATA);
+    sampler->trigger = 1u << dma[RP_WRITER];
+    const uint32_t request = RP_PWM_REQUEST(RP_PWM_SLICE(RP_PIN_READY));
+    rp_dma_prepare(dma[RP_PACER], RP_DMA_WORDS | RP_DMA_PACE(request) | RP_DMA_CHAIN(dma[RP_PACER]),
+                   (uintptr_t)&sampler->trigger, RP_DMA_TRIGGERS, 1);
+    rp_stream_to_ring(sampler, REQUEST_SPI_RX, SPI_DATA);
     rp_dma_start(dma[RP_PACER]);
     rp_stream_pwm(RP_PIN_READY, PWM_COUNT_FALLS, 0);
 }

@@ -127,6 +127,17 @@ print(json.dumps(list(play())[-1]))
     assert ("wrong_rate" in reading["flags"], reading["ra_um"] is None) == (withheld, withheld)
 
 
+def test_a_saturated_12_bit_converter_is_clipped(bench):
+    script = """
+for counts in ((-32768, 32767), (0, 4095)):
+    gauge = ra_gauge.Gauge((0, 0.1), counts=counts)
+    gauge.control("span")
+    gauge.feed(array("h", (min(3800 + index * index % 401, 4095) for index in range(6000))))
+    print(json.dumps("clipped" in gauge.control("finish")[0]["flags"]))
+"""
+    assert bench[0](script) == [False, True]
+
+
 def test_a_break_in_the_stream_withholds_ra_and_ends_the_current_reading(bench):
     run, expected = bench
     middle = int((expected[-1]["start_s"] + expected[-1]["end_s"]) / 2 * RATE / 250)

@@ -113,6 +113,8 @@ class Dma(Block):
         self.requests = {}  # DREQ -> how many transfers its FIFO can take or give now
         self.sources = {}  # a data register's address -> takes that many values from it
         self.sinks = {0x50000000 + TRIGGERS: lambda values: self.trigger(values[0])}
+        for offset in range(0x2C, 0x300, 0x40):  # one channel may start another on a new address
+            self.sinks[0x50000000 + offset] = lambda values, at=offset: self.write_uint32(at, values[0])
 
     def trigger(self, bits):
         for channel in self.channels[: bits.bit_length()]:
