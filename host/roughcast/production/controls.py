@@ -12,8 +12,7 @@ def send_check(
     board: Board, number: int | None, measured_um: float | None, boot: str | None = None
 ) -> CheckEntry:
     """Gives the board a check of a pass, by default its last. None for the value takes the check back."""
-    check = board.measured(number, measured_um, boot)
-    return CheckEntry(check.boot, check.number, check.measured_um, check.ra_um, check.agrees)
+    return CheckEntry.from_board(board.measured(number, measured_um, boot))
 
 
 class Controls:

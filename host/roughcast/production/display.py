@@ -91,7 +91,7 @@ def describe_check(check: CheckEntry, unit: Unit) -> str:
     if check.measured_um is None:
         return f"The check of pass {check.number} was taken back."
     outcome = {
-        True: "That agrees with the model.",
+        True: f"Estimates are now corrected by {100 * ((check.correction or 1) - 1):+z.0f} %.",
         False: "That contradicts the model: there is no OK until another check agrees.",
         None: "It is recorded, but the board has no estimate of that pass to learn from.",
     }[check.agrees]

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from roughcast.core.reading import Reading
-from roughcast.device.messages import Info, Job
+from roughcast.device.messages import Check, Info, Job
 
 TREND_LENGTH = 40  # passes
 STALE_S = 3.0  # a view that is not renewed for this long is no longer shown as the present
@@ -61,10 +61,18 @@ class CheckEntry:
     number: int
     measured_um: float | None  # None takes the pass's check back
     estimate_um: float | None = None
-    agrees: bool | None = None  # with the model; None if the board could not take the check
+    agrees: bool | None = (
+        None  # False if it contradicts the model; None if the board could not take the check
+    )
     part: str | None = None
     time: str = field(default_factory=timestamp)
     machine: str = ""
+    correction: float | None = None  # the factor on the model's estimates from then on
+
+    @classmethod
+    def from_board(cls, check: Check) -> "CheckEntry":
+        fields = check.boot, check.number, check.measured_um, check.ra_um, check.agrees
+        return cls(*fields, correction=check.correction)
 
     @property
     def position(self) -> Position:

@@ -258,8 +258,7 @@ class Watcher:
     def _catch_up_checks(self, board: Board) -> Events:
         for check in board.checks(after=self._checks_seen):
             self._checks_seen = check.index
-            entry = CheckEntry(check.boot, check.number, check.measured_um, check.ra_um, check.agrees)
-            yield from self._hand_on_check(entry)
+            yield from self._hand_on_check(CheckEntry.from_board(check))
 
     def _hand_on_check(self, check: CheckEntry) -> Events:
         if self.history.checks.get(check.position) != check.measured_um:

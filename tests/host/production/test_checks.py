@@ -25,6 +25,7 @@ def test_measured_reaches_a_board_that_a_monitor_holds_and_can_be_taken_back(cli
         first, second = (round(1.08 * reading["ra_um"], 3) for reading in monitor.has(2))
         [check] = measured(cli, board, second).rows
         assert (check["pass"], check["measured_um"], check["agrees"]) == (2, second, True)
+        assert check["correction"] > 1.02
         measured(cli, board, f"{first / 0.0254:.2f}uin", "--pass", 1)
         assert logged_checks(log) == {1: approx(first, abs=1e-3), 2: second}
         grind(board)
