@@ -40,6 +40,11 @@ typedef struct {
     const rc_check *last_here; /* the latest of them at the same setting, or NULL */
 } prediction;
 
+/* How far each end of an interval lies from its Ra, in log Ra. */
+typedef struct {
+    int32_t below, above;
+} sides;
+
 static int64_t square(int32_t value) {
     return (int64_t)value * value;
 }
@@ -163,10 +168,15 @@ static void make_room(rc_checks *checks, uint32_t index) {
     }
 }
 
+static sides sides_of(const rc_estimate *estimate) {
+    int32_t middle = rc_log_ra(estimate->ra);
+    return (sides){middle - rc_log_ra(estimate->low), rc_log_ra(estimate->high) - middle};
+}
+
 /* The scatter from part to part. It is taken as half of the variance in the model's own interval; the other
  * half is the model's error at the setting, which is the same for every part and joins the correction. */
-static int32_t noise_variance(const rc_estimate *estimate) {
-    uint32_t width = rc_magnitude(rc_log_ra(estimate->high) - rc_log_ra(estimate->low));
+static int32_t noise_variance_of(sides own) {
+    uint32_t width = rc_magnitude(own.below + own.above);
     int32_t deviation = rc_proportion(width, 1000, 2 * INTERVAL_THOUSANDTHS_OF_DEVIATION);
     return (int32_t)square(rc_clamp(deviation, MIN_NOISE_DEVIATION, MAX_NOISE_DEVIATION)) / 2;
 }
@@ -190,7 +200,7 @@ rc_check_outcome rc_checks_add(rc_checks *checks, const rc_conditions *condition
     rc_check *check = &checks->check[index];
     check->conditions = *conditions;
     check->residual = rc_log_ra(ra) - rc_log_ra(estimate->ra);
-    check->noise_variance = noise_variance(estimate);
+    check->noise_variance = noise_variance_of(sides_of(estimate));
     check->unusual = (estimate->flags & ~STANDING_FLAGS) != 0;
     filter_from(checks, index);
     return check->disagrees ? RC_CHECK_DISAGREES : RC_CHECK_AGREES;
@@ -206,20 +216,20 @@ rc_check_outcome rc_checks_remove(rc_checks *checks, const rc_conditions *condit
     return RC_CHECK_TAKEN_BACK;
 }
 
-/* How far one end of the interval lies from Ra. The correction's variance takes the place of the half of the
- * model's own that is its error at the setting, but the interval never becomes narrower than the model's. */
-static int32_t widened(int32_t ra, int32_t end, int32_t variance) {
-    int64_t own = square(rc_log_ra(end) - rc_log_ra(ra));
-    int32_t added = rc_proportion(rc_sqrt64((uint64_t)variance), INTERVAL_THOUSANDTHS_OF_DEVIATION, 1000);
-    int64_t both = own / 2 + square(added);
-    return (int32_t)rc_sqrt64((uint64_t)(both > own ? both : own));
+/* One side of the interval, with the `added` side that the correction's variance amounts to. That takes the
+ * place of the model's error at the setting, but the result is never narrower than the model's own. */
+static int32_t widened(int32_t own, int32_t added) {
+    int64_t both = square(own) / 2 + square(added);
+    return both > square(own) ? (int32_t)rc_sqrt64((uint64_t)both) : (int32_t)rc_magnitude(own);
 }
 
 uint32_t rc_checks_correct(const rc_checks *checks, const rc_conditions *conditions, rc_estimate *estimate) {
-    prediction now = predict(checks, checks->count, conditions, noise_variance(estimate));
-    uint32_t ratio = rc_log_ra_ratio(now.correction.mean);
-    int32_t below = widened(estimate->ra, estimate->low, now.correction.variance);
-    int32_t above = widened(estimate->ra, estimate->high, now.correction.variance);
+    sides own = sides_of(estimate);
+    prediction now = predict(checks, checks->count, conditions, noise_variance_of(own));
+    uint32_t ratio = rc_log_ra_ratio(now.correction.mean),
+             deviation = rc_sqrt64((uint64_t)now.correction.variance);
+    int32_t added = rc_proportion(deviation, INTERVAL_THOUSANDTHS_OF_DEVIATION, 1000);
+    int32_t below = widened(own.below, added), above = widened(own.above, added);
     estimate->ra = rc_times_ratio(estimate->ra, ratio);
     estimate->low = rc_times_ratio(estimate->ra, rc_log_ra_ratio(-below));
     estimate->high = rc_times_ratio(estimate->ra, rc_log_ra_ratio(above));

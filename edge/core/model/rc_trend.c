@@ -107,7 +107,7 @@ int32_t rc_trend_parts_left(const rc_trend *trend, uint32_t correction, int32_t 
     }
     /* The line passes through the mean of this dressing's points. `level` is its height at the last. */
     int64_t above_last = (int64_t)now.sum_y * (1 << BITS) - (int64_t)slope * now.sum_x;
-    int32_t log_correction = rc_log_ra((int32_t)correction) - rc_log_ra(1 << RC_RATIO_BITS);
+    int32_t log_correction = rc_log_ra((int32_t)correction) - (RC_RATIO_BITS << RC_LOG_RA_BITS);
     int32_t last = trend->point[trend->count - 1].log_ra + log_correction;
     int32_t level = last * (1 << BITS) + divided(above_last, (int32_t)trend->count);
     int32_t margin = rc_log_ra(ra_max) * (1 << BITS) - level;
