@@ -162,10 +162,11 @@ def lots(models: Sequence[Model]) -> Iterator[dict[str, Any]]:
 
 def dressings(
     model: Model, seed: int, recipe: Recipe, limit: float, wears: bool
-) -> Iterator[list[tuple[Any, bool]]]:
+) -> Iterator[list[tuple[int | None, bool]]]:
     """For each dressing, each part's forecast and whether the part was over the limit."""
     grinder = Grinder(200 + seed, RATE)
-    gauge, parts = Gauge(model, RATE, grinder.calibration, job(model, recipe, limit)), []
+    gauge = Gauge(model, RATE, grinder.calibration, job(model, recipe, limit))
+    parts: list[tuple[int | None, bool]] = []
     for _ in range(180):
         grinder.wear = grinder.wear if wears else 0.3
         part = grinder.cut(recipe)

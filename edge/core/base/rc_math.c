@@ -26,6 +26,12 @@ static uint32_t multiply_q30(uint32_t a, uint32_t b) {
     return (uint32_t)(rc_multiply((int32_t)a, (int32_t)b) >> 30);
 }
 
+/* multiply_q30(value, value), from 16-bit halves: a reading takes hundreds, and this is much faster. */
+static inline uint32_t square_q30(uint32_t value) {
+    uint32_t high = value >> 16, low = value & 0xffff;
+    return 4 * high * high + ((high * low + (low * low >> 17)) >> 13);
+}
+
 int32_t rc_log2(uint32_t value) {
     int32_t result = 31;
     for (; result > 0 && value < 0x80000000u; result--) {
@@ -34,7 +40,7 @@ int32_t rc_log2(uint32_t value) {
     /* Squaring a mantissa in [1, 2) moves the next bit of its logarithm in front of the point. */
     uint32_t mantissa = value >> 1;
     for (int bit = 0; bit < RC_LOG_BITS; bit++) {
-        mantissa = multiply_q30(mantissa, mantissa);
+        mantissa = square_q30(mantissa);
         uint32_t carry = mantissa >> 31;
         mantissa >>= carry;
         result = result * 2 + (int32_t)carry;

@@ -4,7 +4,7 @@
 #include "rc_log_ra.h"
 
 /* The deviation of log Ra between lots and wheels, which is all that is known before the first check. */
-#define LOT_DEVIATION RC_LOG_RA_PERCENT(15)
+#define LOT_DEVIATION RC_LOG_RA_PERCENT(14)
 #define LOT_VARIANCE (LOT_DEVIATION * LOT_DEVIATION)
 
 /* The correction halves in this many passes, since a lot that was smooth may end at any time. */
@@ -13,7 +13,7 @@
 
 /* A sensor or a machine can drift further than any lot. So each unchecked pass adds to the variance, up to a
  * bound, and a process with little margin is checked now and then however well it has run. */
-#define DRIFT_VARIANCE_A_PASS (LOT_VARIANCE / 40)
+#define DRIFT_VARIANCE_A_PASS (LOT_VARIANCE / 36)
 #define MAX_DRIFT_PASSES 60
 
 /* A check further than this many deviations from what was expected disagrees. */

@@ -11,21 +11,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from roughcast.core.network import IntegerNetwork, Judged
-from roughcast.data.channels import PerChannel, Roles
+from roughcast.data.channels import Roles
 from roughcast.data.job_values import limits_of, settings_of
 from roughcast.data.logs import is_log
 from roughcast.data.recordings import Progress
-from roughcast.data.tables import TableSource
+from roughcast.data.tables import Table, TableSource
 from roughcast.data.workbook import SheetChoice
 from roughcast.learn.comparison import compare
 from roughcast.learn.dataset.choices import Choices, Names
 from roughcast.learn.dataset.logged import log_queries
-from roughcast.learn.dataset.queries import Queries, as_table, measured_in, settings_query, table_queries
+from roughcast.learn.dataset.queries import Queries, as_table, measured_in, table_queries
+from roughcast.learn.single_pass import judge_settings
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Model
 from roughcast_codegen.model_file import as_model
 
 log = logging.getLogger(__name__)
+
+_ESTIMATE = ["ra_um", "low_um", "high_um"]
 
 
 def predict(
@@ -39,7 +42,7 @@ def predict(
     tangential: str | None = None,
     axial: str | None = None,
     rate: float | None = None,
-    scale: PerChannel | None = None,
+    scale: str | None = None,
     plot: str | PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
@@ -73,22 +76,21 @@ def predict(
         `measured_um`, and `attrs` has `rows`, and the `error`, `bias` and `coverage` as fractions.
     """
     loaded, given = as_model(model), settings or {}
-    job, fixed = limits_of(loaded, given), settings_of(loaded, given)
     if table is None:
-        queries = settings_query(loaded, fixed)
-    elif isinstance(table, str | PathLike) and is_log(table):
-        queries = log_queries(loaded, [Path(table)], fixed, target)
+        result = _frame(loaded, [judge_settings(loaded, given)], None)
     else:
-        rows = as_table(loaded, table, sheet)
-        choices = Choices(roles=Roles(normal, tangential, axial), rate=rate, scale=scale)
-        queries = table_queries(loaded, rows, fixed, choices, progress)
-        try:
-            queries = replace(queries, measured=measured_in(loaded, rows, target))
-        except InputError as error:
-            if target or plot:
-                raise
-            log.warning(f"The estimates were not compared with measurements: {error}")
-    result = _frame(loaded, queries, IntegerNetwork(loaded).judge(queries.values, queries.flags, job))
+        job, fixed = limits_of(loaded, given), settings_of(loaded, given)
+        if isinstance(table, str | PathLike) and is_log(table):
+            queries = log_queries(loaded, [Path(table)], fixed, target)
+        else:
+            rows = as_table(loaded, table, sheet)
+            choices = Choices(roles=Roles(normal, tangential, axial), rate=rate, scale=scale)
+            queries = table_queries(loaded, rows, fixed, choices, progress)
+            queries = _with_measured(queries, loaded, rows, target, required=bool(target or plot))
+        result = _frame(
+            loaded, IntegerNetwork(loaded).judge(queries.values, queries.flags, job), queries.index
+        )
+        _add_comparison(result, queries)
     if plot is not None:
         _plot(
             result,
@@ -98,15 +100,28 @@ def predict(
     return result
 
 
-def _frame(model: Model, queries: Queries, judged: list[Judged]) -> pd.DataFrame:
-    numbers = ["ra_um", "low_um", "high_um"]
-    frame = pd.DataFrame(judged, queries.index, Judged._fields).astype(dict.fromkeys(numbers, float))
+def _with_measured(queries: Queries, model: Model, table: Table, target: Names, required: bool) -> Queries:
+    """A bad column of measurements does not cost the estimates, unless the comparison was asked for."""
+    try:
+        return replace(queries, measured=measured_in(model, table, target))
+    except InputError as error:
+        if required:
+            raise
+        log.warning(f"The estimates were not compared with measurements: {error}")
+        return queries
+
+
+def _frame(model: Model, judged: list[Judged], index: pd.Index | None) -> pd.DataFrame:
+    frame = pd.DataFrame(judged, index, Judged._fields).astype(dict.fromkeys(_ESTIMATE, float))
     frame.attrs["quantity"] = model.quantity
+    return frame
+
+
+def _add_comparison(frame: pd.DataFrame, queries: Queries) -> None:
     if (compared := ~np.isnan(queries.measured) & queries.estimable).any():
         frame["measured_um"] = queries.measured
-        ra, low, high = frame[numbers].to_numpy()[compared].T
+        ra, low, high = frame[_ESTIMATE].to_numpy()[compared].T
         frame.attrs |= compare(ra, low, high, queries.measured[compared])._asdict()
-    return frame
 
 
 def _plot(result: pd.DataFrame, path: Path, sources: list[Path]) -> None:

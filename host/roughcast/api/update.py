@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from roughcast.api.outputs import refuse_to_overwrite
-from roughcast.data.channels import PerChannel, Roles
+from roughcast.data.channels import Roles
 from roughcast.data.job_values import settings_of
 from roughcast.data.logs import is_log
 from roughcast.data.recordings import Progress
@@ -132,7 +132,7 @@ def update(
     tangential: str | None = None,
     axial: str | None = None,
     rate: float | None = None,
-    scale: PerChannel | None = None,
+    scale: str | None = None,
     progress: Progress | None = None,
 ) -> Updated:
     """Correct a model with passes that were measured after a change of lot, wheel, insert or material.

@@ -17,15 +17,10 @@ from roughcast.cli.options import (
     parse_set_options,
 )
 from roughcast.cli.output import note, print_json, print_table, progress
+from roughcast.cli.table_options import Sheet, Target
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Target = Annotated[
-    str | None,
-    typer.Option(metavar="COL[,COL]", help="The measured roughness, where its name does not tell."),
-]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
 
 _POOR_COVERAGE = 0.75  # of a 90 % interval, which ten rows or more seldom show by chance
 _MIN_ROWS_TO_JUDGE = 10
@@ -51,20 +46,24 @@ def command(
     json: Json = False,
 ) -> None:
     """Estimate each row of a table or a log, or --set alone; compare with any measured values."""
+    from roughcast_codegen.model_file import load_model
+
+    given = parse_set_options(settings)
+    if table is None and plot is None:  # this starts in half the time without pandas
+        from roughcast.learn.single_pass import judge_settings
+
+        model = load_model(model_file)
+        _print_rows([judge_settings(model, given)._asdict()], model.quantity, json)
+        return
+
     from roughcast.api.predict import predict
 
     with progress("Reading") as advance:
         result = predict(
-            model_file, table, settings=parse_set_options(settings), target=target, sheet=sheet,
-            normal=normal, tangential=tangential, axial=axial, rate=rate, scale=scale, plot=plot,
-            progress=advance,
+            model_file, table, settings=given, target=target, sheet=sheet, normal=normal,
+            tangential=tangential, axial=axial, rate=rate, scale=scale, plot=plot, progress=advance,
         )  # fmt: skip
-    rows = _rows(result)
-    if json:
-        for row in rows:
-            print_json(row | {"quantity": result.attrs["quantity"]})
-    else:
-        _print_rows(rows, result.attrs["quantity"])
+    _print_rows(_rows(result), result.attrs["quantity"], json)
     if "measured_um" in result:
         _note_comparison(result.attrs)
     if plot:
@@ -73,12 +72,17 @@ def command(
 
 def _rows(result: "pd.DataFrame") -> list[dict[Any, Any]]:
     """Each with its line or pass number first, and with None for a missing number."""
-    frame = result.reset_index(drop=result.index.name is None)
+    frame = result.reset_index()
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
-def _print_rows(rows: list[dict[str, Any]], quantity: str) -> None:
+def _print_rows(rows: list[dict[str, Any]], quantity: str, json: bool) -> None:
     from roughcast.core.reading import format_ra
+
+    if json:
+        for row in rows:
+            print_json(row | {"quantity": quantity})
+        return
 
     def cell(name: str, value: Any) -> object:
         return format_ra(value) if name.endswith("_um") else " ".join(value) if name == "flags" else value

@@ -17,7 +17,7 @@ from roughcast.cli.options import (
     parse_set_options,
 )
 from roughcast.cli.output import note, print_json, print_table, progress, say
-from roughcast.cli.predict import Sheet, Target
+from roughcast.cli.table_options import Sheet, Target
 
 if TYPE_CHECKING:
     from roughcast.api.update import Updated

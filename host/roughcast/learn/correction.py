@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -99,7 +100,7 @@ class _Regression:
 
 def _robust_noise(design: Design, residuals: Floats, noise: Floats) -> Floats:
     """Each check's deviation, raised where the other checks do not bear it out."""
-    prior = _prior(design.terms, {"shift": SHIFT} | {term: np.mean(d) for term, d in FURTHER_TERMS.items()})
+    prior = _prior(design.terms, {"shift": SHIFT} | {term: fmean(d) for term, d in FURTHER_TERMS.items()})
     inflation = np.ones(len(residuals))
     for _ in range(REWEIGHTING_ROUNDS):
         fit = _Regression(design.x, residuals, noise * np.sqrt(inflation)).posterior(prior)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from roughcast.report.drawing import (
     BLUE,
@@ -54,7 +55,7 @@ def _in_order(axes: Axes, rows: pd.DataFrame) -> None:
     _dots(axes, place, ratio, rows)
     ends = (min(low.min(), ratio.min()) / _MARGIN, max(high.max(), ratio.max()) * _MARGIN)
     axes.set(yscale="log", ylim=ends, xlabel="row", ylabel="measured / estimated")
-    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     plain_ticks(axes.yaxis)
 
 

@@ -25,7 +25,7 @@ def settled(measured_um=1.0, **settings):
 def test_a_fresh_gauge_allows_for_a_new_lot_and_still_says_ok_with_a_margin():
     reading = QuickGauge().cut()
     assert (reading.ra_um, reading.correction, reading.verdict) == (approx(1, abs=0.005), 1, "ok")
-    assert width(reading) == approx(np.exp(np.hypot(np.log(1.1), 1.645 * 0.15)), abs=0.01)
+    assert width(reading) == approx(np.exp(np.hypot(np.log(1.1), 1.645 * 0.14)), abs=0.01)
     assert QuickGauge(ra_max=1.2).cut().verdict == "measure"
 
 
@@ -43,7 +43,7 @@ def test_while_nobody_checks_the_correction_fades_and_the_gauge_comes_to_ask():
     readings = [gauge.cut() for _ in range(300)]
     assert np.all(np.diff([width(reading) for reading in readings[:60]]) > 0)
     assert (readings[0].verdict, readings[40].verdict) == ("ok", "measure")
-    assert (readings[-1].correction, width(readings[-1])) == (1, approx(1.5, abs=0.02))
+    assert (readings[-1].correction, width(readings[-1])) == (1, approx(1.48, abs=0.02))
 
 
 def test_taking_a_check_back_or_replacing_it_leaves_no_trace_even_under_later_checks():
@@ -104,7 +104,7 @@ def test_recipes_in_turn_each_keep_their_own_correction(other):
     gauge = settled(1.25)
     gauge.set(**other)
     first = gauge.cut()
-    assert (first.correction, width(first) > 1.4) == (1, True)
+    assert (first.correction, width(first) > 1.35) == (1, True)
     gauge.check(0.9)
     gauge.set(feed=3.05, wheel="soft")  # as a control logs it
     assert gauge.cut().correction == approx(1.22, abs=0.02)
@@ -139,7 +139,7 @@ def test_after_a_change_earlier_checks_no_longer_hold_even_if_they_are_entered_l
     gauge.cut()
     gauge.measured(before.number, 0.85)
     reading = gauge.cut()
-    assert (reading.correction, width(reading) > 1.3) == (1, True)
+    assert (reading.correction, width(reading) > 1.28) == (1, True)
 
 
 def test_a_dressing_a_restart_or_a_job_with_no_lot_keeps_the_correction():
@@ -165,7 +165,7 @@ def test_a_boot_keeps_the_correction_and_a_disagreement_but_not_the_certainty():
     before = settled(1.25)
     taken, gauge = restored(stored_by(before))
     reading = gauge.cut()
-    assert (taken, reading.correction, width(reading) > 1.3) == (True, approx(1.23, abs=0.02), True)
+    assert (taken, reading.correction, width(reading) > 1.28) == (True, approx(1.23, abs=0.02), True)
     assert gauge.measured(reading.number, None) == "not_found"  # pass 1 of this boot is not the old pass 1
     before.check(12.5)
     assert restored(stored_by(before))[1].cut().flags == ("check_disagrees",)

@@ -91,3 +91,9 @@ def test_ra_typed_into_a_log_is_compared(tmp_path):
     log.assign(Ra=log.ra_um * [1.25, np.nan, 1.25]).to_csv(tmp_path / "log.csv", index=False)
     figures = predict(V1 / "model.json", tmp_path / "log.csv").attrs
     assert (figures["rows"], figures["bias"]) == (2, approx(-0.2, abs=1e-3))
+
+
+def test_a_run_sheet_is_measured_from_its_recordings():
+    recording = V1 / "sheet-recordings" / "run-001.npz"
+    sheet = {"wheel_speed_rpm": [2000], "work_speed_mm_min": 300, "depth_um": 80, "recording": str(recording)}
+    assert predict(V1 / "model.json", pd.DataFrame(sheet)).ra_um.tolist() == [approx(0.7686, rel=0.02)]

@@ -1,4 +1,4 @@
-"""Passes for a trained model, from a table or from settings alone: its inputs, and any measured roughness."""
+"""Passes for a trained model from a table: its inputs, and any measured roughness."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from roughcast.data.tables import Table, TableSource, read_table
 from roughcast.data.units import split_unit
 from roughcast.data.workbook import SheetChoice
 from roughcast.learn.dataset.choices import Choices, Names
-from roughcast.learn.dataset.names import feature_named, ra_kind
+from roughcast.learn.dataset.names import feature_named, quantity_of, ra_kind
 from roughcast.learn.dataset.recorded import recorded_passes
 from roughcast.learn.dataset.target import find_target
 from roughcast.learn.dataset.values import values_of
@@ -41,13 +41,6 @@ class Queries:
         return np.array([not withholds_ra(names) for names in self.flags], bool)
 
 
-def _refuse_missing(inputs: list[Input], table: Table | None) -> None:
-    if inputs:
-        names = listing(item.name for item in inputs)
-        cause = f"{table.path} has no column {names}; add it, or" if table else f"the model needs {names};"
-        raise InputError(f"{cause} give a value with `settings=`")
-
-
 def as_table(model: Model, source: TableSource | Floats, sheet: SheetChoice = None) -> Table:
     """A file or a DataFrame, or an array with a column for each of the model's inputs."""
     if not isinstance(source, np.ndarray):
@@ -58,13 +51,6 @@ def as_table(model: Model, source: TableSource | Floats, sheet: SheetChoice = No
             f"an array needs a column for each of {listing(names)}, but its shape is {source.shape}"
         )
     return read_table(pd.DataFrame(rows, columns=names), sheet)
-
-
-def settings_query(model: Model, fixed: Mapping[str, float]) -> Queries:
-    """The one pass that has these values, by the names of the inputs."""
-    _refuse_missing([item for item in model.inputs if item.name not in fixed], None)
-    values = np.array([[fixed[item.name] for item in model.inputs]], dtype=float)
-    return Queries(values, [()], pd.RangeIndex(1), np.full(1, np.nan))
 
 
 def table_queries(
@@ -83,12 +69,15 @@ def table_queries(
     known |= _from_columns(table, [item for item in model.inputs if item.name not in known], model, choices)
     wanted = [item for item in model.inputs if item.name not in known]
     recorded = [item for item in wanted if item.feature and table.find("recording")]
-    _refuse_missing([item for item in wanted if item not in recorded], table)
+    if missing := [item.name for item in wanted if item not in recorded]:
+        raise InputError(
+            f"{table.path} has no column {listing(missing)}; add it, or give a value with `settings=`"
+        )
     if features := {item.name: item.feature or "" for item in recorded}:
         found = recorded_passes(
             table, lines, replace(choices, chain=model.chain), features.values(), progress
         )
-        passes = {line: one for line, _, one in found}
+        passes = {one.line: one.found for one in found}
         flags = {line: one.flags for line, one in passes.items()}
         for name, feature in features.items():
             known[name] = np.array([passes[line].features.get(feature, np.nan) for line in lines])
@@ -104,12 +93,14 @@ def table_queries(
 
 def measured_in(model: Model, table: Table, target: Names = None) -> Floats:
     """Each row's measurement of the model's quantity, in micrometres, or NaN."""
+    columns = table.frame.columns
     if target is None and model.quantity != "Ra":
-        target = table.find(model.quantity)
-        named = target is not None
-    else:
-        named = target is not None or any(map(ra_kind, table.frame.columns))
-    return find_target(table, target).ra.to_numpy(float) if named else np.full(len(table.frame), np.nan)
+        target = table.find(model.quantity) or [
+            name for name in columns if quantity_of(name) == model.quantity
+        ]
+    if target or (model.quantity == "Ra" and any(map(ra_kind, columns))):
+        return find_target(table, target).ra.to_numpy(float)
+    return np.full(len(table.frame), np.nan)
 
 
 def _column_for(table: Table, item: Input, choices: Choices) -> str | None:
