@@ -196,6 +196,16 @@ def test_nothing_is_cut_off_or_overlaps(browser, tmp_path, width, height):
         expect(page.locator(".card")).to_have_count(5)
 
 
+def test_the_layout_check_sees_text_that_does_not_fit(browser):
+    with (
+        closing(OperatorPage(":0", [crowded_machine("Mill")])) as server,
+        opened(browser, server.url) as page,
+    ):
+        expect(page.locator("#limit")).to_have_text("16–250")
+        page.locator("#limit").evaluate("limit => limit.style.fontSize = '200px'")
+        assert "cut off: 16–250" in page.evaluate(LAYOUT_FAULTS)
+
+
 def test_the_page_asks_for_the_secret_once(browser):
     dressed, secret = [], "a long enough secret"
     server = OperatorPage(":0", [crowded_machine("Mill", dressed)], secret=secret)
