@@ -144,7 +144,7 @@ def test_a_recording_played_over_the_line_gives_the_hosts_integers():
     model = full_model()
     pico = commissioned(model, rate=4000)
     frames = simulated_cut(pico.converter, air_s=0, cut_s=1.2)[200:-200]
-    gauge = host_gauge(model, pico.converter)
+    gauge = host_gauge(model, pico.converter, checks=False)
     expected = gauge.control("span") + gauge.push(frames) + gauge.control("finish")
     with connect(pico) as board:
         [reading] = board.play(np.ascontiguousarray(frames), plain_calibration(), SETTINGS, span=True)

@@ -61,9 +61,9 @@ def streamed(converter):
     return np.array(converter.log[SETTLING_FRAMES:], np.int16)
 
 
-def host_gauge(model, converter, calibration=None):
+def host_gauge(model, converter, calibration=None, checks=True):
     calibration = calibration or plain_calibration(converter.channels)
-    return Gauge(model, converter.rate, calibration, job_of(model, SETTINGS))
+    return Gauge(model, converter.rate, calibration, job_of(model, SETTINGS), checks)
 
 
 def next_reading(pico, board, seconds=8.0):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roughcast.core.reading import Reading
-from roughcast.device.client import MAX_WAIT_FOR_AIR_S, Board
+from roughcast.device.client import MAX_CUT_S, Board
 from roughcast.device.flash import finder
 from roughcast.device.flash.micropython import NoRepl, PortClosed, open_repl
 from roughcast.device.flash.verification import check
@@ -84,7 +84,7 @@ class Flasher:
 
     def _wait_for_air(self, board: Board) -> None:
         board.operate("hold")
-        deadline = time.monotonic() + MAX_WAIT_FOR_AIR_S
+        deadline = time.monotonic() + MAX_CUT_S
         while board.status().state == "cutting":
             if time.monotonic() > deadline:
                 raise DeviceError(

@@ -56,7 +56,7 @@ def check(board: Board, model: Model, progress: Callable[[float], None]) -> Read
     """The reading on which board and host agree."""
     frames, calibration = known_recording(model, board.info.rate)
     settings = _middle_settings(model)
-    gauge = Gauge(model, board.info.rate, calibration, job_of(model, settings))
+    gauge = Gauge(model, board.info.rate, calibration, job_of(model, settings), checks=False)
     *_, expected = gauge.control("span") + gauge.push(frames) + gauge.control("finish")
     readings = board.play(frames, calibration, settings, span=True, progress=progress)
     if not readings:
