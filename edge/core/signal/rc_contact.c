@@ -10,7 +10,8 @@
 #define LEVEL_BITS 5  /* the level of the cut follows over 32 slices */
 
 /* Times, in milliseconds. */
-#define START_UP_MS 560       /* a recorder may take this long to settle */
+#define START_UP_MS 400       /* a recorder may take this long to settle */
+#define ODD_SHELF_MS 400      /* an entry may pause for less than this */
 #define CALM_CUT_MS 480       /* a load that does not shake is taken for a cut only after this long */
 #define SETTLING_MS 1000      /* a light, calm load this soon after a cut is the sensor creeping back */
 #define DWELL_MS 1000         /* a feed that stops can leave a calm load on the tool for less than this */
@@ -54,10 +55,6 @@ static rc_load resting_load(const rc_contact *contact) {
 
 static bool is_within(const rc_contact *contact, int32_t deviation, int32_t ratio) {
     return deviation <= ratio * contact->air.zero.deviation + MIN_DEVIATION;
-}
-
-static const rc_shelf *top_shelf(const rc_touch *touch) {
-    return touch->shelves.count > 0 ? &touch->shelves.shelf[touch->shelves.count - 1] : NULL;
 }
 
 static uint32_t count_run(uint32_t run, bool goes_on) {
@@ -116,7 +113,8 @@ static void follow_touch(rc_contact *contact, uint32_t level) {
             rc_air_distance(air, load, rc_air_recent(air, REST - 1)) + air->jitter <= STILL(level);
     }
     uint32_t slack = rc_air_threshold(air) / 2 + STILL(touch->level);
-    rc_shelves_add(&touch->shelves, air, touch->slices++, level, slack);
+    rc_shelves_add(&touch->shelves, air, level, slack);
+    touch->slices++;
     touch->newest_level = level;
 }
 
@@ -141,7 +139,7 @@ static bool is_at_rest(const rc_contact *contact) {
     const rc_touch *touch = &contact->touch;
     uint32_t rest = rest_slices(contact);
     return touch->shelves.plateau.slices >= rc_greatest(rest, touch->longest_gap + GAP_MARGIN) &&
-           rc_air_level(air, rc_air_recent(air, rest - 1)) <=
+           rc_shelves_level(&touch->shelves, rest - 1) <=
                touch->newest_level + STILL(touch->level) + air->jitter;
 }
 
@@ -212,7 +210,7 @@ static rc_extent extent_until(const rc_contact *contact, uint32_t end, const rc_
 static bool stood_on_shelf(const rc_contact *contact) {
     const rc_touch *touch = &contact->touch;
     return contact->state == RC_ON_SHELF && !touch->left_shelf_again &&
-           touch->shelf->slices_above >= touch->shelf->slices_on;
+           touch->shelf->slices_above >= touch->shelf->slices_before + touch->shelf->slices_after;
 }
 
 rc_extent rc_contact_so_far(const rc_contact *contact) {
@@ -264,7 +262,7 @@ static rc_contact_event give_up(rc_contact *contact, uint32_t last, const rc_loa
 }
 
 static bool has_started_up(const rc_contact *contact) {
-    return contact->age >= RC_SLICES_IN(contact->chain, START_UP_MS);
+    return contact->age - contact->quiet_run >= RC_SLICES_IN(contact->chain, START_UP_MS);
 }
 
 /* The load at rest is more like air than the zero is. That was coolant or a spindle, if it is known to have
@@ -307,12 +305,13 @@ static rc_contact_event step_in_air(rc_contact *contact, uint32_t level) {
 static const rc_load *foot_of_cut(const rc_contact *contact) {
     const rc_air *air = &contact->air;
     const rc_shelves *shelves = &contact->touch.shelves;
-    const rc_shelf *shelf = top_shelf(&contact->touch);
+    const rc_shelf *shelf = rc_shelves_top(shelves);
     const rc_load *now = rc_air_recent(air, 0), *foot = shelf ? &shelf->load : NULL;
     if (shelves->pause_end > 0) {
         uint64_t creep = rc_air_distance(air, &shelves->pause_load, &air->zero);
         uint64_t rise = rc_air_distance(air, now, &shelves->pause_load);
-        if (rise * shelves->pause_end > SUDDEN * creep * (contact->touch.slices - shelves->pause_end)) {
+        if (rise * shelves->pause_end >
+            SUDDEN * creep * (contact->touch.slices - shelves->pause_end + RC_PAUSE_AGE)) {
             foot = &shelves->pause_load;
         }
     }
@@ -321,7 +320,8 @@ static const rc_load *foot_of_cut(const rc_contact *contact) {
     }
     /* A load that has fallen back towards the zero was a bump at the entry. */
     uint32_t step = rc_air_distance(air, foot, &air->zero), rise = rc_air_distance(air, now, foot);
-    return rise > LIGHT(step) && (rise > step || rc_air_distance(air, now, &air->zero) > step) ? foot : NULL;
+    bool risen = rise > LIGHT(step) && (rise > step || rc_air_distance(air, now, &air->zero) > step);
+    return risen && step > rc_air_threshold(air) ? foot : NULL;
 }
 
 static rc_contact_event start_cutting(rc_contact *contact) {
@@ -368,24 +368,36 @@ static rc_contact_event step_loaded(rc_contact *contact) {
     return RC_CONTACT_NOTHING;
 }
 
-/* The load has come to rest during a cut. */
-static rc_contact_event come_to_rest(rc_contact *contact) {
-    rc_touch *touch = &contact->touch;
+/* Ends the contact with the rest that it has come to. It stood on `shelf`, unless that is NULL. */
+static rc_contact_event end_at_rest(rc_contact *contact, const rc_shelf *shelf) {
     rc_load load = resting_load(contact);
-    uint32_t rest = rest_slices(contact), last = touch->slices - rest;
-    const rc_shelf *shelf = rc_shelves_match(&touch->shelves, &contact->air, &load, rest);
+    return end(contact, extent_until(contact, contact->touch.slices - rest_slices(contact), shelf, &load),
+               &load);
+}
+
+/* The load may be back in air, or on a shelf. */
+static rc_contact_event look_for_rest(rc_contact *contact) {
+    rc_touch *touch = &contact->touch;
+    uint32_t rest = rest_slices(contact);
+    const rc_shelf *shelf = rc_shelves_returned_to(&touch->shelves, &contact->air, rest);
     /* No overload is five times its cut, and strokes follow each other too soon to wait. */
     if (shelf && (shelf->level < UNDER_ANY_OVERLOAD(touch->level) || contact->chain->strokes > 0)) {
-        return end(contact, extent_until(contact, last, shelf, &load), &load);
+        return end_at_rest(contact, shelf);
     }
-    if (is_air(contact, &load)) {
-        return end(contact, extent_until(contact, last, NULL, &load), &load);
-    }
-    if (shelf && touch->shelves.plateau.slices <= 2 * rest) {
+    if (shelf && (shelf->run <= 2 * rest || !touch->left_shelf_again)) {
         contact->state = RC_ON_SHELF;
         touch->shelf = shelf;
-        touch->return_slice = last;
-        touch->return_load = load;
+        touch->return_slice = touch->slices - rest;
+        touch->return_load = resting_load(contact);
+        return RC_CONTACT_NOTHING;
+    }
+    if (touch->low_run == 0 && touch->newest_level >= rc_air_threshold(&contact->air)) {
+        return RC_CONTACT_NOTHING;
+    }
+    rc_load load = resting_load(contact);
+    if (is_at_rest(contact) && is_air(contact, &load)) {
+        return end_at_rest(contact,
+                           rc_shelves_nearest(&touch->shelves, &contact->air, &load, LIGHT(touch->level)));
     }
     return RC_CONTACT_NOTHING;
 }
@@ -401,9 +413,9 @@ static rc_contact_event step_cutting(rc_contact *contact, uint32_t low_run_befor
         rc_load load = resting_load(contact); /* the cut is over, however far the zero has moved */
         return end(contact, extent_until(contact, touch->slices - touch->calm_run, NULL, &load), &load);
     }
-    const rc_shelf *shelf = top_shelf(touch);
+    const rc_shelf *shelf = rc_shelves_top(&touch->shelves);
     if (shelf && shelf->slices_above == rest && shelf->level < LIGHT(touch->newest_level) &&
-        shelf->slices_on >=
+        shelf->slices_before >=
             RC_SLICES_IN(chain, IDLING_MS)) { /* the wait would crowd the cut out of the history */
         return begin_again(contact, &shelf->load);
     }
@@ -419,14 +431,15 @@ static rc_contact_event step_cutting(rc_contact *contact, uint32_t low_run_befor
         rc_load load = resting_load(contact);
         return give_up(contact, touch->slices, &load);
     }
-    bool below = touch->newest_level < touch->level - CLEAR(touch->level) ||
-                 touch->newest_level < rc_air_threshold(&contact->air);
-    return below && is_at_rest(contact) ? come_to_rest(contact) : RC_CONTACT_NOTHING;
+    return look_for_rest(contact);
 }
 
 static rc_contact_event step_on_shelf(rc_contact *contact) {
     rc_touch *touch = &contact->touch;
     const rc_shelf *shelf = touch->shelf;
+    if (shelf->run >= RC_RECENT_LOADS) { /* a spark-out may still have been dying away */
+        touch->return_load = rc_air_recent_mean(&contact->air, RC_RECENT_LOADS / 2, 2);
+    }
     bool risen = touch->newest_level > shelf->level + shelf->level / 2;
     bool stayed = touch->slices - touch->return_slice >= RC_SLICES_IN(contact->chain, COOLANT_TRAIL_MS);
     bool gone = touch->newest_level < shelf->level / 2 && is_at_rest(contact);
@@ -480,6 +493,7 @@ bool rc_contact_has_odd_shelf(const rc_contact *contact, const rc_extent *extent
     const rc_shelves *shelves = &contact->touch.shelves;
     for (const rc_shelf *shelf = shelves->shelf; shelf != shelves->shelf + shelves->count; shelf++) {
         if (shelf->end > extent->first && shelf->end <= number &&
+            shelf->slices_before >= RC_SLICES_IN(contact->chain, ODD_SHELF_MS) &&
             shelf->force > rc_greatest(SLIGHT(level), FAINT(rc_air_threshold(&contact->air))) &&
             shelf->force < ENGAGED(level) && shelf->level < ENGAGED(level)) {
             return true;

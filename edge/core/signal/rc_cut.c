@@ -83,6 +83,7 @@ static void decide(rc_cut *cut, const rc_slicer *slicer, const rc_extent *whole)
     if (rc_contact_has_odd_shelf(&cut->contact, whole, cut->first_slice + steady.first, result->level)) {
         result->flags |= RC_FLAG_ZERO_SHIFT;
     }
+    cut->is_complete = false;
     result->clipped = cut->health.clipped;
     result->dead = cut->health.frozen | (result->frames > 0 ? slicer->present & ~cut->health.responding : 0);
     cut->steady_first = since(steady.first, cut->windows_start);
@@ -96,6 +97,7 @@ static void finish(rc_cut *cut, const rc_slicer *slicer, const rc_extent *extent
         cut->spectra.count = 0;
     }
     rc_windows_finish(&cut->windows, cut->steady_first, cut->steady_end);
+    cut->windows_started = false;
     cut->pending = RC_CUT_ENDED;
 }
 
@@ -103,7 +105,9 @@ static void finish(rc_cut *cut, const rc_slicer *slicer, const rc_extent *extent
 static void fail(rc_cut *cut, uint32_t flags, uint32_t frame) {
     rc_clear(&cut->result, sizeof cut->result);
     cut->result.flags = flags;
+    cut->is_complete = true;
     cut->result.contact_start = cut->result.contact_end = frame;
+    cut->windows_started = false;
     rc_windows_start(&cut->windows, cut->chain);
     cut->pending = RC_CUT_ENDED;
 }
@@ -115,27 +119,35 @@ static void step_windows(rc_cut *cut) {
     }
 }
 
-/* Adds the spectrum to the result, and hands it over. */
-static rc_cut_outcome complete(rc_cut *cut) {
-    rc_cut_outcome outcome = cut->pending;
+static void add_spectrum(rc_cut *cut) {
     rc_spectrum total;
-    /* A window was cut where the steady part then seemed to start, to within a finer bin than today's. */
-    uint32_t first = since(cut->steady_first, cut->result.bin_slices);
+    /* A window was cut where the steady part then seemed to start, and the bins have grown since. */
+    uint32_t first = since(cut->steady_first, 2 * cut->result.bin_slices);
     cut->result.has_spectrum = rc_spectra_total(&cut->spectra, first, cut->steady_end, &total);
     rc_spectrum_features(&total, cut->chain, cut->result.feature);
-    cut->pending = RC_CUT_NOTHING;
+    cut->is_complete = true;
+}
+
+/* Does one slice's share of the work on the pending result, and hands it over when none is left. */
+static rc_cut_outcome work_on_result(rc_cut *cut) {
+    rc_cut_outcome outcome = RC_CUT_NOTHING;
+    if (rc_windows_is_busy(&cut->windows)) {
+        step_windows(cut);
+    } else if (!cut->is_complete) {
+        add_spectrum(cut);
+    } else {
+        outcome = cut->pending;
+        cut->pending = RC_CUT_NOTHING;
+    }
     return outcome;
 }
 
 bool rc_cut_flush(rc_cut *cut) {
-    if (cut->pending != RC_CUT_ENDED) {
-        return false;
+    bool ended = cut->pending == RC_CUT_ENDED;
+    while (cut->pending == RC_CUT_ENDED) {
+        work_on_result(cut);
     }
-    while (rc_windows_is_busy(&cut->windows)) {
-        step_windows(cut);
-    }
-    complete(cut);
-    return true;
+    return ended;
 }
 
 /* The oldest window must be placed now, so the contact is judged as far as it has come. */
@@ -166,10 +178,7 @@ rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame)
     }
 
     if (cut->pending == RC_CUT_ENDED) { /* a contact that ends in these few slices is only a touch */
-        if (!rc_windows_is_busy(&cut->windows)) {
-            return complete(cut);
-        }
-        step_windows(cut);
+        return work_on_result(cut);
     } else if (event == RC_CONTACT_ENDED) {
         finish(cut, slicer, &contact->extent);
     } else if (event == RC_CONTACT_NO_ZERO) {
@@ -181,14 +190,12 @@ rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame)
             fail(cut, RC_FLAG_TOO_LONG, frame);
         }
         rc_contact_forget(contact, false); /* or else the zero has jumped */
-    } else if (cut->pending == RC_CUT_SO_FAR) {
-        return complete(cut);
     } else if (merges) {
         return RC_CUT_NOTHING; /* that is enough work for one slice */
+    } else if (cut->pending == RC_CUT_SO_FAR) {
+        return work_on_result(cut);
     } else if (rc_windows_is_full(&cut->windows)) {
         cut_window(cut, slicer);
-    } else {
-        step_windows(cut);
     }
     return RC_CUT_NOTHING;
 }

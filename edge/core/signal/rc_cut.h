@@ -14,7 +14,7 @@
  * analysis, and a result, after which the caller may run the network. */
 typedef enum {
     RC_CUT_NOTHING,
-    RC_CUT_SO_FAR, /* the contact goes on, and `result` describes it until a slice ago */
+    RC_CUT_SO_FAR, /* the contact goes on, and `result` describes it until a few slices ago */
     RC_CUT_ENDED   /* `result` is complete */
 } rc_cut_outcome;
 
@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     const rc_chain *chain;
     rc_cut_outcome pending; /* to be given once the windows are analysed */
+    bool is_complete;       /* the pending result has its spectrum */
     rc_axis_health health;
     uint32_t first_frame;              /* the low 32 bits of where the history starts */
     uint32_t first_slice;              /* of the contact, at which the history starts */

@@ -4,6 +4,9 @@
 
 #define PROVISIONAL_AFTER_S 6
 
+/* A version 1 model has no profile. It waits less, since its machine was set up for a prompt reading. */
+#define QUICK_REVERSAL_MS 1000
+#define STROKE_ENTRY_MS 280
 #define NEXT_STROKE(level) ((level) / 16) /* the lightest contact that counts as one */
 
 /* In slices. */
@@ -76,8 +79,7 @@ static rc_event cancel(rc_features *extractor) {
 
 /* Reports extractor->found. */
 static rc_event conclude(rc_features *extractor, uint32_t flags) {
-    describe(extractor, flags | extractor->next_flags);
-    extractor->next_flags = 0;
+    describe(extractor, flags);
     cancel(extractor);
     return RC_EVENT_FINAL;
 }
@@ -180,25 +182,31 @@ static rc_event follow_pass(rc_features *extractor, rc_cut_outcome outcome) {
         return cancel(extractor);
     }
     if (expects_single_passes(extractor) && cut->result.frames > 0) {
+        uint64_t start_frame = extractor->frame - ((uint32_t)extractor->frame - cut->result.contact_start);
+        extractor->found.flags |= start_frame < extractor->reversal_end ? RC_FLAG_UNLIKE_TRAINING : 0;
+        extractor->reversal_end =
+            start_frame + (cut->result.contact_end - cut->result.contact_start) +
+            rc_slice_frames(extractor->chain, RC_SLICES_IN(extractor->chain, RC_REVERSAL_MS));
         extractor->phase = RC_PHASE_HOLDING;
         return RC_EVENT_NONE;
     }
     return conclude(extractor, 0);
 }
 
+/* Keeps a pass back until it is known whether another stroke follows. */
 static rc_event hold(rc_features *extractor) {
+    const rc_chain *chain = extractor->chain;
     const rc_contact *contact = &extractor->cut.contact;
-    const rc_measurement *found = &extractor->found;
-    if (rc_contact_is_cut(contact) && contact->touch.level >= NEXT_STROKE(found->level)) {
-        conclude(extractor, RC_FLAG_UNLIKE_TRAINING);
-        extractor->next_flags = RC_FLAG_UNLIKE_TRAINING;
-        return RC_EVENT_FINAL;
+    if (rc_contact_is_cut(contact) && contact->touch.level >= NEXT_STROKE(extractor->found.level)) {
+        return conclude(extractor, RC_FLAG_UNLIKE_TRAINING);
     }
-    uint32_t waited = (uint32_t)extractor->frame - found->contact_end;
-    bool entering = contact->state != RC_IN_AIR && waited < 2 * (uint32_t)extractor->chain->rate &&
-                    contact->touch.newest_level > contact->touch.level;
-    bool early = waited < rc_slice_frames(extractor->chain, RC_SLICES_IN(extractor->chain, RC_REVERSAL_MS));
-    return early || entering ? RC_EVENT_NONE : conclude(extractor, 0);
+    uint32_t slices = extractor->profile.max_levels > 0 ? RC_SLICES_IN(chain, RC_REVERSAL_MS)
+                                                        : RC_SLICES_IN(chain, QUICK_REVERSAL_MS);
+    if (contact->state != RC_IN_AIR && contact->touch.newest_level > contact->touch.level) {
+        slices += RC_SLICES_IN(chain, STROKE_ENTRY_MS); /* a load is rising, and may be that stroke */
+    }
+    uint32_t waited = (uint32_t)extractor->frame - extractor->found.contact_end;
+    return waited < rc_slice_frames(chain, slices) ? RC_EVENT_NONE : conclude(extractor, 0);
 }
 
 static rc_event wait_for_pass(rc_features *extractor, rc_cut_outcome outcome) {
@@ -303,7 +311,6 @@ static rc_event stop(rc_features *extractor, uint32_t always, uint32_t if_cuttin
 static void take_new_zero(rc_features *extractor, bool in_air) {
     rc_cut_forget(&extractor->cut, in_air);
     extractor->blind_slices = !extractor->slicer.complete && extractor->slicer.slice.sums.frames > 0;
-    extractor->next_flags = 0;
 }
 
 static rc_event open_gate(rc_features *extractor) {
@@ -315,7 +322,6 @@ static rc_event open_gate(rc_features *extractor) {
     }
     rc_event event = phase == RC_PHASE_HOLDING ? conclude(extractor, 0) : start(extractor);
     extractor->gate_open = true; /* after a FINAL, the next slice brings its START */
-    extractor->next_flags = 0;
     rc_cut_restart(&extractor->cut,
                    (uint32_t)extractor->frame - (slicer->complete ? 0 : slicer->slice.sums.frames));
     return phase == RC_PHASE_OPEN ? RC_EVENT_NONE : event;
@@ -326,7 +332,7 @@ static rc_event start_span(rc_features *extractor) {
     rc_cut_forget(&extractor->cut, false);
     rc_cut_restart(&extractor->cut, (uint32_t)extractor->frame);
     rc_span_start(&extractor->of.span, &extractor->slicer, &extractor->cut.windows);
-    extractor->flags = extractor->next_flags = 0;
+    extractor->flags = 0;
     extractor->phase = RC_PHASE_SPAN;
     return event == RC_EVENT_FINAL ? event : RC_EVENT_START;
 }

@@ -42,9 +42,9 @@ typedef struct rc_features {
     uint8_t blind_slices;  /* to ignore, since they may have frames from before a tare or a fault */
     uint8_t fault_holdoff; /* slices until the last fault is forgotten */
     const rc_chain *chain;
-    uint32_t flags;      /* for the pass under way, or one that starts at once */
-    uint32_t next_flags; /* for the pass after it */
+    uint32_t flags; /* for the pass under way, or one that starts at once */
     uint64_t frame;
+    uint64_t reversal_end; /* a contact that starts before this frame is another stroke on the last part */
     rc_sensor_fit fit;
     rc_profile profile;
 

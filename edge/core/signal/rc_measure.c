@@ -62,14 +62,15 @@ static bool take_out_drift(zero_line *line, const rc_extent *extent, const rc_ai
 
 static void take_features(rc_measurement *result, const zero_line *line, const rc_steady_part *part,
                           const rc_slicer *slicer) {
+    int32_t slope = line->slope[slicer->axis];
     rc_sums total;
     rc_clear(&total, sizeof total);
     for (uint32_t bin = part->first; bin < part->end; bin++) {
-        rc_sums sums = line->bin[bin].sums;
-        if (line->slope[slicer->axis] != 0) { /* or the drift would count as deviation */
-            rc_sums_shift(&sums, line->slope[slicer->axis] * 2 * (int32_t)(bin - part->first));
+        if (slope !=
+            0) { /* brings the earlier bins to this one's zero, or the drift would count as deviation */
+            rc_sums_shift(&total, -2 * slope);
         }
-        rc_sums_add(&total, &sums);
+        rc_sums_add(&total, &line->bin[bin].sums);
     }
     rc_load zero = zero_at(line, part->first + part->end);
     rc_sums_features(&total, slicer->calibration.scale, zero.mean, result->feature);
@@ -85,7 +86,9 @@ static uint16_t share(uint32_t part, uint32_t whole) {
  * Drift may be of any size, if the pass is level once that is taken out. */
 static bool has_shifted(const rc_steady_part *part, uint32_t shift, bool drifted, uint32_t bins) {
     bool levelled = drifted && part->swing < shift / 4 && 2 * (part->end - part->first) > bins;
-    return shift > part->peak / 8 + part->vibration / 2 && !levelled;
+    bool slow_entry =
+        part->levels == 1 && 2 * part->first > bins; /* it may have dragged the zero along, unseen */
+    return shift > (slow_entry ? part->peak / 32 : part->peak / 8) + part->vibration / 2 && !levelled;
 }
 
 rc_slice_range rc_measure(rc_measurement *result, const rc_bins *history, const rc_extent *extent,

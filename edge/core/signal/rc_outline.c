@@ -52,7 +52,9 @@ static uint32_t share_of(uint32_t level, uint32_t share) {
 
 /* Shell's sort, since a falling ramp is the worst case of a plain insertion sort. */
 static void sort(uint32_t *value, uint32_t count) {
-    for (uint32_t gap = 13; gap > 0; gap /= 3) {
+    static const uint8_t GAPS[] = {10, 4, 1};
+    for (size_t i = 0; i < sizeof GAPS; i++) {
+        uint32_t gap = GAPS[i];
         for (uint32_t *next = value + rc_least(gap, count); next != value + count; next++) {
             uint32_t moving = *next, *place = next;
             for (; place >= value + gap && *(place - gap) > moving; place -= gap) {

@@ -2,44 +2,63 @@
 
 #include "rc_fixed.h"
 
-#define MIN_SHELF_SLICES 6
+#define MIN_PLATEAU_SLICES 6
+#define STEP_SLICES 4  /* a step doubles the level within this many */
 #define PLATEAU_BITS 3 /* a plateau's level is that of its first 8 slices, so it cannot follow a ramp */
 #define PLATEAU_TOLERANCE(level) ((level) / 8)
 #define SHELF_TOLERANCE(level) ((level) / 4)
 #define WELL_ABOVE(level) ((level) + (level) / 2)
 
-/* The plateau has ended at slice `number`. A stretch of a ramp is brief beside the rise before it. */
-static void note_plateau(rc_shelves *shelves, const rc_air *air, uint32_t number, uint32_t slack) {
+uint32_t rc_shelves_level(const rc_shelves *shelves, uint32_t age) {
+    return shelves->level[(shelves->slices - 1 - age) % RC_RECENT_LOADS];
+}
+
+const rc_shelf *rc_shelves_top(const rc_shelves *shelves) {
+    return shelves->count > 0 ? &shelves->shelf[shelves->count - 1] : NULL;
+}
+
+/* The plateau that has just ended is a shelf if a step led up to it, and not a ramp. */
+static void note_plateau(rc_shelves *shelves, const rc_air *air) {
     const rc_plateau *plateau = &shelves->plateau;
-    rc_shelf *shelf = shelves->count > 0 ? &shelves->shelf[shelves->count - 1] : NULL;
-    if (plateau->slices < MIN_SHELF_SLICES) {
-        return;
-    }
-    /* The plateau's last slices may hold the first of the rise. */
-    shelves->pause_load = rc_air_recent_mean(air, rc_least(plateau->slices - 3, RC_RECENT_LOADS - 4), 2);
-    shelves->pause_end = number;
-    bool same = shelf && shelf->slices_above == 0 &&
-                rc_difference(plateau->level, shelf->level) <= PLATEAU_TOLERANCE(shelf->level);
+    const rc_shelf *top = rc_shelves_top(shelves);
+    shelves->pause_load = rc_air_recent_mean(air, RC_PAUSE_AGE - 2, 2); /* before any of the rise */
+    shelves->pause_end = shelves->slices;
+    /* A jet takes a moment to reach its full force, and noise breaks a long plateau into pieces. */
+    uint32_t since_step = shelves->slices - shelves->last_step;
+    bool same = top && top->slices_above == 0 &&
+                rc_difference(plateau->level, top->level) <=
+                    (since_step <= 3 * plateau->slices ? top->level / 2 : PLATEAU_TOLERANCE(top->level));
     if (!same) {
-        /* In noise, a ramp looks like a flight of small steps. */
-        bool higher = !shelf || plateau->level > WELL_ABOVE(shelf->level) + 3 * slack;
-        if (!higher || 2 * plateau->slices < number - (shelf ? shelf->end : 0) ||
+        bool after_step = since_step <= 2 * plateau->slices;
+        if (!after_step || (top && plateau->level <= WELL_ABOVE(top->level)) ||
             shelves->count == RC_MAX_SHELVES) {
             return;
         }
-        shelf = &shelves->shelf[shelves->count++];
-        shelf->level = plateau->level;
-        shelf->slices_on = plateau->slices;
+        shelves->count++;
     }
+    rc_shelf *shelf = &shelves->shelf[shelves->count - 1];
     shelf->load = shelves->pause_load;
+    shelf->level = rc_air_level(air, &shelf->load);
     shelf->force = rc_air_distance(air, &shelf->load, &air->zero);
-    shelf->end = number;
+    shelf->slices_before += same ? shelves->slices - shelf->end : plateau->slices;
+    shelf->end = shelves->slices;
 }
 
-void rc_shelves_add(rc_shelves *shelves, const rc_air *air, uint32_t number, uint32_t level, uint32_t slack) {
+static void count_slice(rc_shelf *shelf, const rc_air *air, uint32_t level, uint32_t slack) {
+    bool on = rc_difference(level, shelf->level) <= SHELF_TOLERANCE(shelf->level) + slack;
+    shelf->run = on ? shelf->run + 1 : 0;
+    shelf->slices_after += on && shelf->slices_above > 0;
+    if (!on && level > WELL_ABOVE(shelf->level)) { /* chatter raises the level too, but it adds no force */
+        shelf->slices_above += 4 * rc_air_distance(air, rc_air_recent(air, 0), &shelf->load) > shelf->force;
+    }
+}
+
+void rc_shelves_add(rc_shelves *shelves, const rc_air *air, uint32_t level, uint32_t slack) {
     rc_plateau *plateau = &shelves->plateau;
     if (rc_difference(level, plateau->level) > PLATEAU_TOLERANCE(plateau->level) + slack) {
-        note_plateau(shelves, air, number, slack);
+        if (plateau->slices >= MIN_PLATEAU_SLICES) {
+            note_plateau(shelves, air);
+        }
         plateau->slices = 0;
     }
     if (plateau->slices < 1 << PLATEAU_BITS) {
@@ -47,26 +66,42 @@ void rc_shelves_add(rc_shelves *shelves, const rc_air *air, uint32_t number, uin
             (uint32_t)rc_follow((int32_t)plateau->level, (int32_t)level, plateau->slices, PLATEAU_BITS);
     }
     plateau->slices++;
-
-    for (rc_shelf *shelf = shelves->shelf; shelf != shelves->shelf + shelves->count; shelf++) {
-        if (level > WELL_ABOVE(shelf->level)) { /* chatter raises the level too, but it adds no force */
-            shelf->slices_above +=
-                2 * rc_air_distance(air, rc_air_recent(air, 0), &shelf->load) > shelf->force;
-        } else {
-            shelf->slices_on += rc_difference(level, shelf->level) <= SHELF_TOLERANCE(shelf->level);
-        }
+    if (level > 2 * rc_shelves_level(shelves, STEP_SLICES - 1) + slack) {
+        shelves->last_step = shelves->slices;
+    }
+    shelves->level[shelves->slices++ % RC_RECENT_LOADS] = level;
+    for (uint32_t i = 0; i < shelves->count; i++) {
+        count_slice(&shelves->shelf[i], air, level, slack);
     }
 }
 
-const rc_shelf *rc_shelves_match(const rc_shelves *shelves, const rc_air *air, const rc_load *load,
-                                 uint32_t min_above) {
+const rc_shelf *rc_shelves_returned_to(const rc_shelves *shelves, const rc_air *air, uint32_t rest) {
     for (uint32_t i = shelves->count; i-- > 0;) {
         const rc_shelf *shelf = &shelves->shelf[i];
-        int32_t deviation = shelf->load.deviation;
-        if (shelf->slices_above >= min_above && 2 * load->deviation >= deviation &&
-            load->deviation <= 2 * deviation &&
-            rc_air_distance(air, load, &shelf->load) <=
-                SHELF_TOLERANCE(shelf->level) + rc_air_threshold(air)) {
+        if (shelf->slices_above < rest || shelf->run < rest) {
+            continue;
+        }
+        rc_load load = rc_air_recent_mean(air, 0, 1);
+        uint32_t threshold = rc_air_threshold(air);
+        bool falling = rc_shelves_level(shelves, rest - 1) >
+                       rc_shelves_level(shelves, 0) + PLATEAU_TOLERANCE(shelf->level) + threshold / 2;
+        bool shakes_alike =
+            2 * load.deviation >= shelf->load.deviation && load.deviation <= 2 * shelf->load.deviation;
+        if (!falling && shakes_alike &&
+            rc_air_distance(air, &load, &shelf->load) <= SHELF_TOLERANCE(shelf->level) + threshold) {
+            return shelf;
+        }
+    }
+    return NULL;
+}
+
+const rc_shelf *rc_shelves_nearest(const rc_shelves *shelves, const rc_air *air, const rc_load *load,
+                                   uint32_t level) {
+    uint32_t from_zero =
+        rc_air_distance(air, load, &air->zero) + rc_air_vibration(air, load, air->zero.deviation);
+    for (uint32_t i = shelves->count; i-- > 0;) {
+        const rc_shelf *shelf = &shelves->shelf[i];
+        if (shelf->level < level && rc_air_distance(air, load, &shelf->load) < from_zero) {
             return shelf;
         }
     }

@@ -16,9 +16,11 @@
 typedef struct {
     rc_load load;
     uint32_t level, force;
-    uint32_t end;          /* the slice of the contact at which the load left it */
-    uint32_t slices_on;    /* spent on it, before and after the rise */
-    uint32_t slices_above; /* spent well above it */
+    uint32_t end;           /* the slice of the contact at which the load left it */
+    uint32_t slices_before; /* spent on it until then */
+    uint32_t slices_above;  /* spent well above it */
+    uint32_t slices_after;  /* spent back on it since */
+    uint32_t run;           /* the newest slices, in a row, that are on it */
 } rc_shelf;
 
 /* Slices in a row whose levels are alike. */
@@ -26,20 +28,36 @@ typedef struct {
     uint32_t level, slices;
 } rc_plateau;
 
+/* All zeros is a contact with no slice yet. */
 typedef struct {
     uint32_t count;
-    rc_plateau plateau;             /* the one that the newest slice is in */
-    uint32_t pause_end;             /* the slice that ended the last plateau, a shelf or not, or 0 */
-    rc_load pause_load;             /* on that plateau */
-    rc_shelf shelf[RC_MAX_SHELVES]; /* the lowest first */
+    uint32_t slices;                 /* of the contact */
+    uint32_t last_step;              /* the slice at which the level last rose steeply */
+    uint32_t level[RC_RECENT_LOADS]; /* of the last slices, by their number */
+    rc_plateau plateau;              /* the one that the newest slice is in */
+    uint32_t pause_end;              /* the slice that ended the last plateau, a shelf or not, or 0 */
+    rc_load pause_load;              /* on that plateau, RC_PAUSE_AGE slices before its end */
+    rc_shelf shelf[RC_MAX_SHELVES];  /* the lowest first */
 } rc_shelves;
 
-/* Takes the newest slice of `air`, which is slice `number` of the contact. Levels that differ by less than
- * `slack` are alike, however small they are. */
-void rc_shelves_add(rc_shelves *shelves, const rc_air *air, uint32_t number, uint32_t level, uint32_t slack);
+#define RC_PAUSE_AGE 5
 
-/* The shelf that `load` has come back to, after at least `min_above` slices well above it, or NULL. */
-const rc_shelf *rc_shelves_match(const rc_shelves *shelves, const rc_air *air, const rc_load *load,
-                                 uint32_t min_above);
+/* Takes the newest slice of `air`. Levels that differ by less than `slack` are alike, however small they are.
+ */
+void rc_shelves_add(rc_shelves *shelves, const rc_air *air, uint32_t level, uint32_t slack);
+
+/* The level of `age` slices ago. */
+uint32_t rc_shelves_level(const rc_shelves *shelves, uint32_t age);
+
+/* The highest, or NULL. */
+const rc_shelf *rc_shelves_top(const rc_shelves *shelves);
+
+/* The shelf on which the load has just come to rest for `rest` slices, after as many well above it, or NULL.
+ */
+const rc_shelf *rc_shelves_returned_to(const rc_shelves *shelves, const rc_air *air, uint32_t rest);
+
+/* The highest shelf below `level` that `load` is nearer to than it is to the zero, or NULL. */
+const rc_shelf *rc_shelves_nearest(const rc_shelves *shelves, const rc_air *air, const rc_load *load,
+                                   uint32_t level);
 
 #endif
