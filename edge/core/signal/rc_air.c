@@ -1,6 +1,7 @@
 #include "rc_air.h"
 
 #include "rc_fixed.h"
+#include "rc_thresholds.h"
 
 #define ZERO_BITS 4   /* the zero follows over 16 slices: faster than drift, and slower than an entry */
 #define JITTER_BITS 5 /* the jitter follows over 32 */
@@ -22,6 +23,7 @@ void rc_air_init(rc_air *air, const rc_slicer *slicer) {
         air->gain[axis] = (int16_t)rc_proportion(size, 1 << RC_TAP_BITS, largest);
     }
     air->axis = slicer->axis;
+    air->chain = slicer->chain;
 }
 
 void rc_air_record(rc_air *air, const rc_slice *slice) {
@@ -49,6 +51,22 @@ rc_load rc_air_recent_mean(const rc_air *air, uint32_t age, uint32_t bits) {
     return total;
 }
 
+uint32_t rc_air_rest_slices(const rc_air *air) {
+    return air->chain->strokes > 0 ? STROKE_REST_SLICES : REST_SLICES;
+}
+
+rc_load rc_air_resting_load(const rc_air *air) {
+    return rc_air_recent_mean(air, 0, air->chain->strokes > 0 ? 1 : 2);
+}
+
+bool rc_air_is_calm(const rc_air *air, const rc_load *load) {
+    return load->deviation <= CALM * air->zero.deviation + MIN_DEVIATION;
+}
+
+bool rc_air_is_as_calm(const rc_air *air, const rc_load *load) {
+    return load->deviation <= AS_CALM(air->zero.deviation) + MIN_DEVIATION;
+}
+
 uint32_t rc_air_distance(const rc_air *air, const rc_load *one, const rc_load *other) {
     uint32_t distance = 0;
     for (int axis = 0; axis < RC_AXIS_COUNT; axis++) {
@@ -63,7 +81,7 @@ uint32_t rc_air_vibration(const rc_air *air, const rc_load *load, int32_t noise)
 
 /* The deviation of one slice scatters, so only what exceeds twice the noise counts. */
 uint32_t rc_air_level(const rc_air *air, const rc_load *load) {
-    return rc_air_distance(air, load, &air->zero) + rc_air_vibration(air, load, 2 * air->zero.deviation);
+    return rc_air_distance(air, load, &air->zero) + rc_air_vibration(air, load, CALM * air->zero.deviation);
 }
 
 uint32_t rc_air_threshold(const rc_air *air) {
@@ -90,7 +108,7 @@ void rc_air_move(rc_air *air, const rc_load *load) {
     bool louder = load->deviation > 2 * air->zero.deviation;
     bool quieter = 2 * load->deviation < air->zero.deviation;
     if (louder || quieter) { /* other air, whose jitter is not known yet */
-        air->jitter = rc_air_vibration(air, load, 0) / (louder ? 2 : 1);
+        air->jitter = rc_air_vibration(air, load, 0) >> louder;
     }
     air->zero = *load;
     air->learnt = MOVED_SLICES;

@@ -7,6 +7,7 @@
 #ifndef RC_AIR_H
 #define RC_AIR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "rc_slicer.h"
@@ -23,6 +24,7 @@ typedef struct {
 } rc_load;
 
 typedef struct {
+    const rc_chain *chain;
     uint8_t learnt;              /* slices that the zero rests on, counted only as far as matters */
     uint8_t newest;              /* place in `recent` */
     uint8_t axis;                /* whose deviation the loads have */
@@ -42,6 +44,18 @@ const rc_load *rc_air_recent(const rc_air *air, uint32_t age);
 
 /* The mean of 2^`bits` recent loads, of which the newest has this `age`. */
 rc_load rc_air_recent_mean(const rc_air *air, uint32_t age, uint32_t bits);
+
+/* How many slices the load must stay at rest to end a contact. */
+uint32_t rc_air_rest_slices(const rc_air *air);
+
+/* The load of such a rest, without its first slices. */
+rc_load rc_air_resting_load(const rc_air *air);
+
+/* Whether `load` shakes no more than air may. */
+bool rc_air_is_calm(const rc_air *air, const rc_load *load);
+
+/* Whether it adds no vibration that can be seen in a few slices: a stricter test. */
+bool rc_air_is_as_calm(const rc_air *air, const rc_load *load);
 
 /* The force between two loads. */
 uint32_t rc_air_distance(const rc_air *air, const rc_load *one, const rc_load *other);

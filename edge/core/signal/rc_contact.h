@@ -1,6 +1,6 @@
 /* Decides, slice by slice, when a contact between tool and work starts and ends, and what its zero is.
  *
- * It does not judge what lies in between: rc_outline does, once the contact is over. docs/passes.md has a
+ * It does not judge what lies in between: rc_measure does, once the contact is over. docs/passes.md has a
  * diagram of the states.
  */
 #ifndef RC_CONTACT_H
@@ -9,8 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "rc_air.h"
-#include "rc_shelves.h"
+#include "rc_precedent.h"
 
 typedef enum {
     RC_IN_AIR,  /* the zero follows the load */
@@ -34,40 +33,30 @@ typedef struct {
     rc_load before, after;
 } rc_extent;
 
-/* What is known of the contact under way. Levels are as in rc_air.h, and a run is so many slices in a row. */
 typedef struct {
-    uint32_t slices;
-    uint32_t level, deviation; /* those of the cut of late, which gaps and exits do not lower */
-    uint32_t newest_level;
-    uint32_t lively_slices; /* with a little more vibration than air */
-    uint32_t shaking_run, calm_run, low_run;
-    uint32_t longest_gap;  /* a brief low run that the cut came back from */
-    bool abrupt;           /* it reached its level at once, as when something is switched */
-    bool left_shelf_again; /* it has been ON_SHELF, and has gone back to CUTTING */
-    const rc_shelf *shelf; /* in ON_SHELF */
-    uint32_t return_slice; /* at which the load came back to that shelf */
-    rc_load return_load;   /* on that shelf, or during a low run */
-    rc_shelves shelves;
-} rc_touch;
-
-typedef struct {
-    const rc_chain *chain;
     rc_contact_state state;
-    bool plunging;       /* set by the caller: a lighter level is expected after a heavier one */
-    bool marked;         /* set by the caller: a gate says that any contact is a cut */
-    bool trusted;        /* the zero is known to be air, from a tare or a whole pass */
-    bool assumed;        /* the zero was taken from a load that still shook */
+    bool plunging; /* set by the caller: a lighter level is expected after a heavier one */
+    bool gated;    /* set by the caller: a gate says that any contact is a cut */
+
+    bool zero_trusted;   /* it is known to be air, from a tare or a whole pass */
+    bool zero_assumed;   /* it was taken from a load that still shook */
     uint32_t age;        /* slices since the zero was forgotten */
     uint32_t air_slices; /* since the last contact */
-    uint32_t quiet_run;  /* of slices much quieter than the zero */
-    uint32_t last_level, last_vibration; /* of the last cut, or 0 */
-    rc_load dry_zero;                    /* the zero without coolant, or 0 counts until there is one */
+    uint32_t quiet_run;  /* the newest slices, in a row, that are much quieter than the zero */
+    rc_load dry_zero;    /* the zero without coolant, or 0 counts until there is one */
+
+    bool left_shelf;       /* this contact has been ON_SHELF, and has gone back to CUTTING */
+    uint8_t shelf;         /* which of the touch's it is on */
+    uint32_t return_slice; /* at which it came back to that shelf */
+    rc_load return_load;   /* on that shelf, or in a pause */
+
+    rc_precedent last_cut;
     rc_extent extent;
     rc_touch touch;
     rc_air air;
 } rc_contact;
 
-void rc_contact_init(rc_contact *contact, const rc_chain *chain, const rc_slicer *slicer);
+void rc_contact_init(rc_contact *contact, const rc_slicer *slicer);
 
 /* Drops any contact, and takes the next slice as the zero. `in_air` says that this is known to be right. */
 void rc_contact_forget(rc_contact *contact, bool in_air);
@@ -77,17 +66,13 @@ rc_contact_event rc_contact_step(rc_contact *contact, const rc_slice *slice);
 /* Whether there is a contact, and it looks like a cut. */
 bool rc_contact_is_cut(const rc_contact *contact);
 
-/* Describes the contact so far, as if it ended now. It goes on all the same. */
-rc_extent rc_contact_so_far(const rc_contact *contact);
+/* Sets `extent` as if the contact ended now. It goes on all the same. */
+void rc_contact_describe(rc_contact *contact);
 
 /* Whether the tool still seems to be in the work, given the latest `load`. */
 bool rc_contact_is_engaged(const rc_contact *contact, const rc_load *load);
 
 /* Whether the last slices suggest that the stream began in a cut. */
 bool rc_contact_suspects_zero(const rc_contact *contact);
-
-/* Whether the contact paused, before slice `number`, at a force that is neither air nor `level`. */
-bool rc_contact_has_odd_shelf(const rc_contact *contact, const rc_extent *extent, uint32_t number,
-                              uint32_t level);
 
 #endif

@@ -7,7 +7,7 @@
 void rc_cut_init(rc_cut *cut, const rc_slicer *slicer) {
     rc_clear(cut, sizeof *cut);
     cut->chain = slicer->chain;
-    rc_contact_init(&cut->contact, slicer->chain, slicer);
+    rc_contact_init(&cut->contact, slicer);
 }
 
 void rc_cut_forget(rc_cut *cut, bool in_air) {
@@ -73,14 +73,16 @@ static uint32_t since(uint32_t number, uint32_t origin) {
 }
 
 /* Measures all of the result but its spectrum. */
-static void decide(rc_cut *cut, const rc_slicer *slicer, const rc_extent *whole) {
+static void decide(rc_cut *cut, const rc_slicer *slicer) {
+    const rc_extent *whole = &cut->contact.extent;
     rc_measurement *result = &cut->result;
     rc_extent extent = *whole;
     extent.first = since(whole->first, cut->first_slice);
     extent.end = since(whole->end, cut->first_slice);
     rc_slice_range steady =
         rc_measure(result, &cut->history, &extent, &cut->contact.air, slicer, cut->first_frame);
-    if (rc_contact_has_odd_shelf(&cut->contact, whole, cut->first_slice + steady.first, result->level)) {
+    if (rc_touch_has_odd_shelf(&cut->contact.touch, &cut->contact.air, whole->first,
+                               cut->first_slice + steady.first, result->level)) {
         result->flags |= RC_FLAG_ZERO_SHIFT;
     }
     cut->is_complete = false;
@@ -90,8 +92,8 @@ static void decide(rc_cut *cut, const rc_slicer *slicer, const rc_extent *whole)
     cut->steady_end = since(steady.end, cut->windows_start);
 }
 
-static void finish(rc_cut *cut, const rc_slicer *slicer, const rc_extent *extent) {
-    decide(cut, slicer, extent);
+static void finish(rc_cut *cut, const rc_slicer *slicer) {
+    decide(cut, slicer);
     if (!cut->windows_started) {
         rc_windows_start(&cut->windows, cut->chain);
         cut->spectra.count = 0;
@@ -152,8 +154,8 @@ bool rc_cut_flush(rc_cut *cut) {
 
 /* The oldest window must be placed now, so the contact is judged as far as it has come. */
 static void cut_window(rc_cut *cut, const rc_slicer *slicer) {
-    rc_extent extent = rc_contact_so_far(&cut->contact);
-    decide(cut, slicer, &extent);
+    rc_contact_describe(&cut->contact);
+    decide(cut, slicer);
     bool goes_on = cut->windows.added - cut->steady_end < cut->result.bin_slices;
     rc_windows_cut(&cut->windows, cut->steady_first, goes_on ? UINT32_MAX : cut->steady_end);
     cut->pending = RC_CUT_SO_FAR;
@@ -180,7 +182,7 @@ rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame)
     if (cut->pending == RC_CUT_ENDED) { /* a contact that ends in these few slices is only a touch */
         return work_on_result(cut);
     } else if (event == RC_CONTACT_ENDED) {
-        finish(cut, slicer, &contact->extent);
+        finish(cut, slicer);
     } else if (event == RC_CONTACT_NO_ZERO) {
         fail(cut, RC_FLAG_NO_ZERO, frame);
     } else if (!touching) {
@@ -201,7 +203,7 @@ rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame)
 }
 
 bool rc_cut_stop(rc_cut *cut, const rc_slicer *slicer, uint32_t flags) {
-    const rc_contact *contact = &cut->contact;
+    rc_contact *contact = &cut->contact;
     if (rc_contact_suspects_zero(contact)) {
         fail(cut, RC_FLAG_NO_ZERO, cut->first_frame);
         return rc_cut_flush(cut);
@@ -216,8 +218,8 @@ bool rc_cut_stop(rc_cut *cut, const rc_slicer *slicer, uint32_t flags) {
             latest.mean[axis] = rc_sums_mean(&slicer->slice.sums, axis);
         }
     }
-    rc_extent extent = rc_contact_so_far(contact);
-    extent.flags |= rc_contact_is_engaged(contact, &latest) ? flags : 0;
-    finish(cut, slicer, &extent);
+    rc_contact_describe(contact);
+    contact->extent.flags |= rc_contact_is_engaged(contact, &latest) ? flags : 0;
+    finish(cut, slicer);
     return rc_cut_flush(cut);
 }

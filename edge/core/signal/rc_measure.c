@@ -9,6 +9,7 @@
 #define MIN_DRIFTING_MS 6000
 #define SURELY_DRIFTING_MS 30000
 
+#define SLOW_ENTRY_S 3
 #define TOUCH_HALF_SLICES 9 /* a contact is a touch if it adds up to fewer at its level: 0.18 s */
 
 /* The zero over the bins of a contact: a line, or a constant if its slope is 0. */
@@ -84,10 +85,11 @@ static uint16_t share(uint32_t part, uint32_t whole) {
 
 /* A sensor creeps in proportion to its heaviest load, and a shift is lost in a cut that is rough enough.
  * Drift may be of any size, if the pass is level once that is taken out. */
-static bool has_shifted(const rc_steady_part *part, uint32_t shift, bool drifted, uint32_t bins) {
-    bool levelled = drifted && part->swing < shift / 4 && 2 * (part->end - part->first) > bins;
+static bool has_shifted(const rc_steady_part *part, const rc_outline *outline, uint32_t shift, bool drifted) {
+    bool levelled = drifted && part->swing < shift / 4 && 2 * (part->end - part->first) > outline->count;
     bool slow_entry =
-        part->levels == 1 && 2 * part->first > bins; /* it may have dragged the zero along, unseen */
+        part->levels == 1 &&
+        part->first > SLOW_ENTRY_S * outline->a_second; /* it may have dragged the zero along, unseen */
     return shift > (slow_entry ? part->peak / 32 : part->peak / 8) + part->vibration / 2 && !levelled;
 }
 
@@ -138,7 +140,7 @@ rc_slice_range rc_measure(rc_measurement *result, const rc_bins *history, const 
         result->zero[1][axis] = drifted ? extent->after.mean[axis] : extent->before.mean[axis];
     }
     uint32_t shift = rc_air_distance(air, &extent->before, &extent->after);
-    result->flags |= has_shifted(&part, shift, drifted, line.count) ? RC_FLAG_ZERO_SHIFT : 0;
+    result->flags |= has_shifted(&part, &outline, shift, drifted) ? RC_FLAG_ZERO_SHIFT : 0;
     result->flags |= part.disturbed ? RC_FLAG_UNSTEADY : 0;
     return steady;
 }

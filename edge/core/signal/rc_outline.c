@@ -16,9 +16,10 @@
 #define ANOTHER_LEVEL(scatter) rc_greatest(WHOLE / 5, 2 * (scatter))
 #define MAX_SCATTER (WHOLE * 3 / 8) /* keeps those within the range of rc_weigh */
 
-#define LOWEST_LEVEL(peak) ((peak) / 20) /* anything lighter is air, or rubbing */
+#define LOWEST_LEVEL(peak) ((peak) / 64 * 3) /* anything lighter is air, or rubbing */
+#define JOLT(level) ((level) / 16 * 5)       /* the least change of force that counts as one */
 #define SPARK_OUT(level_before)                                                                              \
-    ((level_before) / 3) /* a third level that is lighter than this cuts nothing */
+    ((level_before) / 16 * 5) /* a third level that is lighter than this cuts nothing */
 
 typedef struct {
     uint32_t low, median, high;
@@ -124,6 +125,12 @@ static stretch commonest_level(const survey *whole, uint32_t first, uint32_t end
     return best;
 }
 
+/* Whether the level still climbs steeply from `bin` to `further`, as on an entry or, backwards, an exit. */
+static bool is_on_ramp(const survey *whole, uint32_t bin, uint32_t further, uint32_t level) {
+    uint32_t here = level_of(whole->outline, bin) + share_of(level, AGREEING(whole->scatter));
+    return here < level && here < level_of(whole->outline, further);
+}
+
 /* From the first to the last run of bins at the commonest level. The force and the vibration must both be
  * alike: the bump with which a feed stops may be at the level of the cut, but it is heavier and quieter. */
 static stretch find_stretch(const survey *whole, uint32_t first, uint32_t end) {
@@ -154,6 +161,12 @@ static stretch find_stretch(const survey *whole, uint32_t first, uint32_t end) {
         if (run > 0 && run >= rc_least(longest, 2)) {
             found.end = bin + 1;
         }
+    }
+    while (found.end - found.first > 2 && is_on_ramp(whole, found.first, found.first + 2, found.level)) {
+        found.first++;
+    }
+    while (found.end - found.first > 2 && is_on_ramp(whole, found.end - 1, found.end - 3, found.level)) {
+        found.end--;
     }
     return found;
 }
@@ -219,7 +232,7 @@ static bool is_edge(const rc_outline *outline, uint32_t bin, const spread *usual
 /* A jolt is beyond Tukey's outer fences, and by enough to mark the surface. */
 static bool is_jolt(const rc_outline *outline, uint32_t bin, const spread *usual) {
     uint32_t level = usual->force.median + usual->vibration.median;
-    return is_outlier(outline->force[bin], &usual->force, 6, level / 3) ||
+    return is_outlier(outline->force[bin], &usual->force, 6, JOLT(level)) ||
            outline->vibration[bin] > 3 * usual->vibration.high + level / 16;
 }
 

@@ -25,11 +25,13 @@ static void note_plateau(rc_shelves *shelves, const rc_air *air) {
     shelves->pause_end = shelves->slices;
     /* A jet takes a moment to reach its full force, and noise breaks a long plateau into pieces. */
     uint32_t since_step = shelves->slices - shelves->last_step;
+    bool rising = top && top->slices_before < plateau->slices && since_step <= 3 * plateau->slices;
     bool same = top && top->slices_above == 0 &&
                 rc_difference(plateau->level, top->level) <=
-                    (since_step <= 3 * plateau->slices ? top->level / 2 : PLATEAU_TOLERANCE(top->level));
+                    (rising ? top->level / 2 : PLATEAU_TOLERANCE(top->level));
     if (!same) {
-        bool after_step = since_step <= 2 * plateau->slices;
+        bool after_step =
+            since_step <= 2 * plateau->slices && plateau->level <= WELL_ABOVE(shelves->step_level);
         if (!after_step || (top && plateau->level <= WELL_ABOVE(top->level)) ||
             shelves->count == RC_MAX_SHELVES) {
             return;
@@ -68,6 +70,7 @@ void rc_shelves_add(rc_shelves *shelves, const rc_air *air, uint32_t level, uint
     plateau->slices++;
     if (level > 2 * rc_shelves_level(shelves, STEP_SLICES - 1) + slack) {
         shelves->last_step = shelves->slices;
+        shelves->step_level = level + slack;
     }
     shelves->level[shelves->slices++ % RC_RECENT_LOADS] = level;
     for (uint32_t i = 0; i < shelves->count; i++) {

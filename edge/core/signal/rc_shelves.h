@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     uint32_t count;
     uint32_t slices;                 /* of the contact */
-    uint32_t last_step;              /* the slice at which the level last rose steeply */
+    uint32_t last_step, step_level;  /* the slice at which the level last rose steeply, and to what */
     uint32_t level[RC_RECENT_LOADS]; /* of the last slices, by their number */
     rc_plateau plateau;              /* the one that the newest slice is in */
     uint32_t pause_end;              /* the slice that ended the last plateau, a shelf or not, or 0 */

@@ -1,0 +1,105 @@
+#include "rc_touch.h"
+
+#include "rc_fixed.h"
+#include "rc_thresholds.h"
+
+#define LEVEL_BITS 5 /* the level of the cut follows over 32 slices */
+
+static uint32_t count_run(uint32_t run, bool goes_on) {
+    return goes_on ? run + 1 : 0;
+}
+
+static uint32_t follow(const rc_touch *touch, uint32_t mean, uint32_t value) {
+    return (uint32_t)rc_follow((int32_t)mean, (int32_t)value, touch->slices, LEVEL_BITS);
+}
+
+void rc_touch_add(rc_touch *touch, const rc_air *air, bool has_shaken) {
+    const rc_load *load = rc_air_recent(air, 0);
+    uint32_t level = rc_air_level(air, load);
+    int32_t excess = load->deviation - SHAKING * air->zero.deviation - MIN_DEVIATION;
+    bool calm = has_shaken && excess <= 0 && SHAKING * (uint32_t)load->deviation < touch->deviation;
+    bool low = level < LOW(touch->level);
+
+    /* A ramp has a deviation of 0.29 times its rise in a slice, which is no vibration. */
+    uint32_t rise = rc_magnitude(load->mean[air->axis] - rc_air_recent(air, 1)->mean[air->axis]);
+    touch->shaking_run = count_run(touch->shaking_run, 3 * excess > (int32_t)rise);
+    touch->lively_slices += load->deviation > LIVELY(air->zero.deviation) + MIN_DEVIATION;
+    touch->calm_run = count_run(touch->calm_run, calm);
+    touch->last_low_run = low ? 0 : touch->low_run;
+    touch->low_run = count_run(touch->low_run, low);
+    if (touch->last_low_run <= REST_SLICES + 1 && air->chain->strokes == 0) {
+        touch->longest_gap = rc_greatest(touch->longest_gap, touch->last_low_run);
+    }
+
+    bool entering = level > LIGHT(touch->level) && touch->slices < RC_SLICES_IN(air->chain, ENTRY_MS);
+    if (!low || entering) {
+        touch->level = follow(touch, touch->level, level);
+        touch->deviation =
+            calm ? touch->deviation : follow(touch, touch->deviation, (uint32_t)load->deviation);
+    }
+    if (touch->slices == REST_SLICES) { /* was its first whole slice already at this load? */
+        uint32_t since_first = rc_air_distance(air, load, rc_air_recent(air, REST_SLICES - 1));
+        touch->abrupt = since_first + air->jitter <= STILL(level);
+    }
+    rc_shelves_add(&touch->shelves, air, level, rc_air_threshold(air) / 2 + STILL(touch->level));
+    touch->newest_level = level;
+    touch->slices++;
+}
+
+bool rc_touch_is_lively(const rc_touch *touch) {
+    return 2 * touch->lively_slices >= touch->slices;
+}
+
+bool rc_touch_is_at_rest(const rc_touch *touch, const rc_air *air) {
+    uint32_t rest = rc_air_rest_slices(air);
+    /* The first tooth of a slow cutter is no pass, so nothing is lost by waiting longer after it. */
+    bool first_tooth = air->chain->strokes == 0 && touch->slices < 3 * REST_SLICES && touch->low_run > 0;
+    uint32_t gap = first_tooth ? REST_SLICES : touch->longest_gap;
+    return touch->shelves.plateau.slices >= rc_greatest(rest, gap + GAP_MARGIN_SLICES) &&
+           rc_shelves_level(&touch->shelves, rest - 1) <=
+               touch->newest_level + STILL(touch->level) + air->jitter;
+}
+
+/* Air is calm and well below the cut, or else next to nothing and much calmer than the cut. */
+bool rc_touch_is_air(const rc_touch *touch, const rc_air *air, const rc_load *load) {
+    uint32_t level = touch->shelves.plateau.level;
+    if (rc_air_is_calm(air, load)) {
+        return level < CLEAR(touch->level) || level < rc_air_threshold(air);
+    }
+    return level < NEGLIGIBLE(touch->level) && CALM * (uint32_t)load->deviation < touch->deviation;
+}
+
+/* The foot is a shelf, or the end of a creep that was far slower than the rise since. A slow entry has
+ * neither. */
+const rc_load *rc_touch_foot(const rc_touch *touch, const rc_air *air) {
+    const rc_shelves *shelves = &touch->shelves;
+    const rc_shelf *shelf = rc_shelves_top(shelves);
+    const rc_load *now = rc_air_recent(air, 0), *foot = shelf ? &shelf->load : NULL;
+    if (shelves->pause_end > 0) {
+        uint64_t creep = rc_air_distance(air, &shelves->pause_load, &air->zero);
+        uint64_t rise = rc_air_distance(air, now, &shelves->pause_load);
+        uint32_t rise_slices = touch->slices - shelves->pause_end + RC_PAUSE_AGE;
+        foot = rise * shelves->pause_end > SUDDEN * creep * rise_slices ? &shelves->pause_load : foot;
+    }
+    if (foot == NULL || !rc_air_is_as_calm(air, foot)) {
+        return NULL; /* a foot that adds vibration may be a cut itself: only the end will tell */
+    }
+    /* If the load has fallen back towards the zero since, the foot was a bump at the entry. */
+    uint32_t step = rc_air_distance(air, foot, &air->zero), rise = rc_air_distance(air, now, foot);
+    bool risen = rise > LIGHT(step) && (rise > step || rc_air_distance(air, now, &air->zero) > step);
+    return risen && step > rc_air_threshold(air) ? foot : NULL;
+}
+
+bool rc_touch_has_odd_shelf(const rc_touch *touch, const rc_air *air, uint32_t first, uint32_t end,
+                            uint32_t level) {
+    uint32_t least_force = rc_greatest(SLIGHT(level), FAINT(rc_air_threshold(air)));
+    for (uint32_t i = 0; i < touch->shelves.count; i++) {
+        const rc_shelf *shelf = &touch->shelves.shelf[i];
+        bool paused = shelf->end > first && shelf->end <= end &&
+                      shelf->slices_before >= RC_SLICES_IN(air->chain, ENTRY_PAUSE_MS);
+        if (paused && shelf->force > least_force && shelf->level < ENGAGED(level)) {
+            return true;
+        }
+    }
+    return false;
+}
