@@ -1,6 +1,7 @@
 """Synthetic forces in counts, and an extractor to put them through."""
 
 import numpy as np
+from pytest import approx
 
 from roughcast.core.features import Calibration, FeatureExtractor
 from roughcast_codegen.model import Chain
@@ -47,6 +48,19 @@ def finals(passes):
 def passes_in(frames, rate=RATE, **chain):
     extractor = extractor_for(frames, rate, **chain)
     return finals(extractor.push(frames) + extractor.control("finish"))
+
+
+def assert_clean(frames, *forces, rate=RATE, within=0.02):
+    """The frames hold unflagged passes of these mean forces, and nothing else."""
+    found = passes_in(frames, rate)
+    assert [(one.features.get("normal_mean"), one.flags) for one in found] == [
+        (approx(force, rel=within), ()) for force in forces
+    ]
+    return found
+
+
+def flags_of(passes):
+    return [found.flags for found in passes]
 
 
 def span(signal, rate=RATE, **chain):

@@ -271,10 +271,9 @@ static rc_contact_event step_cutting(rc_contact *contact) {
     if (touch->last_low_run >= SLICES_IN(PAUSE_MS)) {
         return give_up(contact, &contact->return_load);
     }
-    const rc_shelf *top = rc_shelves_top(&touch->shelves);
-    if (top && top->slices_above == rest && top->slices_before >= SLICES_IN(IDLING_MS) &&
-        top->level < LIGHT(touch->newest_level)) {
-        return begin_again(contact, &top->load); /* or the wait would crowd the cut out of the bins */
+    if (touch->towering_run >= SHAKING_SLICES && touch->slices >= SLICES_IN(IDLING_MS)) {
+        /* The machine was idling, and that would crowd the cut out of the bins. */
+        return begin_again(contact, rc_air_recent(air, RC_RECENT_LOADS - 1));
     }
     const rc_shelf *shelf = rc_shelves_returned_to(&touch->shelves, air, rest);
     if (shelf && (shelf->run <= 2 * rest || !contact->left_shelf)) {

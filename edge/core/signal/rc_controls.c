@@ -26,12 +26,12 @@ static rc_event stop(rc_features *extractor, uint32_t always, uint32_t if_cuttin
         if (rc_cut_flush(cut)) {
             rc_phase_add_to_part(extractor);
         }
-        if (rc_cut_stop(cut, slicer, if_cutting)) {
+        if (rc_cut_stop(cut, slicer, (uint32_t)extractor->frame, if_cutting)) {
             rc_phase_add_to_part(extractor);
         }
         return rc_phase_conclude_part(extractor, always);
     }
-    if (!rc_cut_flush(cut) && !rc_cut_stop(cut, slicer, if_cutting)) {
+    if (!rc_cut_flush(cut) && !rc_cut_stop(cut, slicer, (uint32_t)extractor->frame, if_cutting)) {
         rc_clear(&cut->result, sizeof cut->result);
         cut->result.is_touch = true;
     }

@@ -202,10 +202,10 @@ rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame)
     return RC_CUT_NOTHING;
 }
 
-bool rc_cut_stop(rc_cut *cut, const rc_slicer *slicer, uint32_t flags) {
+bool rc_cut_stop(rc_cut *cut, const rc_slicer *slicer, uint32_t frame, uint32_t flags) {
     rc_contact *contact = &cut->contact;
     if (rc_contact_suspects_zero(contact)) {
-        fail(cut, RC_FLAG_NO_ZERO, cut->first_frame);
+        fail(cut, RC_FLAG_NO_ZERO, frame);
         return rc_cut_flush(cut);
     }
     if (!rc_contact_is_cut(contact)) {

@@ -60,7 +60,7 @@ bool rc_cut_flush(rc_cut *cut);
 
 /* Makes a result of the contact under way, which gets `flags` if the tool is still in the work. False if
  * there is no contact that looks like a cut. Call rc_cut_flush first. */
-bool rc_cut_stop(rc_cut *cut, const rc_slicer *slicer, uint32_t flags);
+bool rc_cut_stop(rc_cut *cut, const rc_slicer *slicer, uint32_t frame, uint32_t flags);
 
 /* Notes the axes that are clipped or frozen. rc_cut_step does so itself. */
 void rc_cut_watch_axes(rc_cut *cut, const rc_slicer *slicer);

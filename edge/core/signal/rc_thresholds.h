@@ -20,7 +20,7 @@
 #define COOLANT_TRAIL_MS 2000     /* coolant that is switched for each part stops this soon after the cut */
 #define PAUSE_MS 2000             /* a low load that lasts this long parts two cuts */
 #define OVERLOAD_MS 3000          /* a rise from a shelf that is briefer than this is an overload */
-#define IDLING_MS 8000            /* a light shelf that lasts this long is a spindle or coolant */
+#define IDLING_MS 8000            /* a light load that lasts this long before a cut is a spindle or coolant */
 #define LOW_LOAD_MS 8000          /* a low load that lasts this long will not come back to air */
 #define PLUNGE_LOW_LOAD_MS 120000 /* the same, where it may be a finishing stage */
 
@@ -37,7 +37,7 @@
 
 /* Shares of the cut's level. */
 #define ENGAGED(level) ((level) / 8 * 5)             /* above this, the tool is in the work */
-#define LOW(level) ((level) / 8 * 3)                 /* below this, it may be out */
+#define LOW(level) ((level) / 2)                     /* below this, it may be out */
 #define CLEAR(level) ((level) / 4)                   /* a calm load below this is air */
 #define UNDER_ANY_OVERLOAD(level) ((level) / 16 * 3) /* no overload is five times its cut */
 #define LIGHT(level) ((level) / 8)                   /* as much as a sensor creeps */

@@ -25,6 +25,9 @@ void rc_touch_add(rc_touch *touch, const rc_air *air, bool has_shaken) {
     touch->shaking_run = count_run(touch->shaking_run, 3 * excess > (int32_t)rise);
     touch->lively_slices += load->deviation > LIVELY(air->zero.deviation) + MIN_DEVIATION;
     touch->calm_run = count_run(touch->calm_run, calm);
+    touch->earlier_peak =
+        rc_greatest(touch->earlier_peak, rc_shelves_level(&touch->shelves, RC_RECENT_LOADS - 1));
+    touch->towering_run = count_run(touch->towering_run, LIGHT(level) > touch->earlier_peak);
     touch->last_low_run = low ? 0 : touch->low_run;
     touch->low_run = count_run(touch->low_run, low);
     if (touch->last_low_run <= REST_SLICES + 1 && air->chain->strokes == 0) {
@@ -52,10 +55,7 @@ bool rc_touch_is_lively(const rc_touch *touch) {
 
 bool rc_touch_is_at_rest(const rc_touch *touch, const rc_air *air) {
     uint32_t rest = rc_air_rest_slices(air);
-    /* The first tooth of a slow cutter is no pass, so nothing is lost by waiting longer after it. */
-    bool first_tooth = air->chain->strokes == 0 && touch->slices < 3 * REST_SLICES && touch->low_run > 0;
-    uint32_t gap = first_tooth ? REST_SLICES : touch->longest_gap;
-    return touch->shelves.plateau.slices >= rc_greatest(rest, gap + GAP_MARGIN_SLICES) &&
+    return touch->shelves.plateau.slices >= rc_greatest(rest, touch->longest_gap + GAP_MARGIN_SLICES) &&
            rc_shelves_level(&touch->shelves, rest - 1) <=
                touch->newest_level + STILL(touch->level) + air->jitter;
 }

@@ -17,6 +17,8 @@ typedef struct {
     uint32_t shaking_run;   /* with plainly more */
     uint32_t calm_run;      /* with no more, in a contact that has shaken */
     uint32_t low_run;       /* well below the cut */
+    uint32_t towering_run;  /* far above `earlier_peak` */
+    uint32_t earlier_peak;  /* the highest level until RC_RECENT_LOADS slices ago */
     uint32_t last_low_run;  /* the one that the newest slice has ended, or 0 */
     uint32_t longest_gap;   /* a brief low run that the cut came back from */
     bool abrupt;            /* it reached its level at once, as when something is switched */

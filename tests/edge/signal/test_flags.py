@@ -8,14 +8,10 @@ from roughcast.core.features import Calibration, FeatureExtractor
 from roughcast_codegen.chain import design_chain
 from roughcast_codegen.model import Chain
 from roughcast_codegen.native import lib
-from support.signals import RATE, calibration, clock, cut, extractor_for, passes_in, sensed, span
+from support.signals import RATE, calibration, clock, cut, extractor_for, flags_of, passes_in, sensed, span
 
 TIME = clock(6)
 FORCE = cut(TIME, 1, 4)
-
-
-def flags_of(passes):
-    return [found.flags for found in passes]
 
 
 def extractor_needing(features, scales):

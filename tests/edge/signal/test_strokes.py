@@ -89,7 +89,7 @@ def test_coolant_coming_on_gives_the_right_force_or_a_flag(jet, at):
 def test_dressing_between_simulated_parts_is_no_good_reading():
     grinder = Grinder(0, cycle=replace(RECIPROCATING, spark_outs=1))
     extractor = FeatureExtractor(RATE, grinder.calibration, Chain(strokes=4))
-    stream = np.vstack([grinder.grind({}).frames, grinder.dress_on_table(), grinder.grind({}).frames])
+    stream = np.vstack([grinder.cut({}).frames, grinder.dress_on_table(), grinder.grind({}).frames])
     assert [(one.flags, one.spark_outs) for one in extractor.push(stream)] == [
         ((), 1),
         (("short_pass",), 0),

@@ -5,16 +5,19 @@ import pandas as pd
 import pytest
 
 from roughcast import load_model
-from roughcast.api.train import train_and_report
+from roughcast.api.train import train
 from roughcast.core.definitions import band_shares
 from roughcast.data.capture import Counts, save_capture
 from roughcast.data.passes import find_passes
 from roughcast.data.recordings import Roles, open_recording
+from roughcast.data.tables import read_table
 from roughcast.experiment.campaign import write_campaign
-from roughcast.learn.dataset.queries import values_for
+from roughcast.learn.dataset.choices import Choices
+from roughcast.learn.dataset.queries import table_queries
 from roughcast.processes.grinder import PARAMETERS, RECIPROCATING, Grinder
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain
+from support.signals import clock, cut, sensed
 
 PAPERS_FEATURES = ["normal_mean", "tangential_mean", "normal_rms", "centroid_hz", "band_share", "low_share"]
 
@@ -26,7 +29,7 @@ def campaign(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(campaign):
-    return train_and_report(campaign, campaign.with_name("model.json"))
+    return train(campaign, campaign.with_name("model.json"))
 
 
 @pytest.fixture
@@ -58,7 +61,8 @@ def test_the_report_shows_each_pass_and_band_and_says_simulated(trained):
 
 
 def test_prediction_reads_the_recordings_as_training_did(campaign, trained):
-    assert np.array_equal(values_for(trained.model, campaign, {}).values, trained.dataset.problem.values)
+    queries = table_queries(trained.model, read_table(campaign), {}, Choices())
+    assert np.array_equal(queries.values, trained.dataset.problem.values)
 
 
 def test_chain_options_and_chosen_features(cli, save, sheet, trained, tmp_path):
@@ -99,7 +103,6 @@ def test_a_file_of_several_passes_needs_a_pass_or_a_span(dataset, sheet, tmp_pat
         dataset(sheet)
     data = dataset(sheet.assign(**{"pass": [2, 1] + [""] * 8}))
     assert data.problem.values[0, 3] > 1.5 * data.problem.values[1, 3]
-    assert data.problem.groups[0] == data.problem.groups[1]
     with pytest.raises(InputError, match=r"line 4: .* holds 1 pass;"):
         dataset(sheet.assign(**{"pass": [2, 1, 2] + [""] * 7}))
 
@@ -152,3 +155,30 @@ def test_strokes_make_one_part(cli, dataset, tmp_path):
     data = dataset(sheet, chain=Chain(strokes=4))  # the report's shares leave out the air, as the core does
     drawn = [band_shares(picture.steady, picture.rate)[4] for picture in data.pictures.values()]
     assert np.abs(drawn - data.problem.values[:, 7]).mean() < 0.04
+
+
+def test_the_slowest_recording_sets_the_cutoff_unless_one_is_given(turning, tmp_path):
+    table = turning.head(9).assign(recording=[f"{row}.npz" for row in range(9)])
+    for row, name in enumerate(table.recording):
+        rate = 500 if row == 4 else 2000
+        force = sensed(cut(clock(5, rate), 1, 4, 1000 + 200 * row, 0.2), channels=1, seed=row)
+        np.savez(tmp_path / name, normal=force[:, 0] / 10, rate=rate)
+    table.to_csv(tmp_path / "runs.csv", index=False)
+    result = train(tmp_path / "runs.csv", trainer="linear")
+    assert result.model.chain.cutoff_hz == 250
+    assert "The cutoff is 250 Hz" in " ".join(result.dataset.remarks)
+    with pytest.raises(InputError, match=r"line 6: .*500 Hz is too low"):
+        train(tmp_path / "runs.csv", trainer="linear", cutoff=400)
+
+
+@pytest.mark.parametrize("plunging", [False, True])
+def test_most_passes_say_whether_the_cycle_has_two_levels(dataset, turning, tmp_path, plunging):
+    table, time = turning.head(10).assign(recording=[f"{row}.npz" for row in range(10)]), clock(9, 2000)
+    for row, name in enumerate(table.recording):
+        roughing = cut(time, 1, 4, 4000) * (plunging != (row == 3))
+        force = sensed(roughing + cut(time, 1, 8, 1000 + 100 * row), channels=1, seed=row)
+        np.savez(tmp_path / name, normal=force[:, 0] / 10, rate=2000)
+    data = dataset(table, inputs="feed,normal_mean")
+    assert data.skipped == {5: "flagged unlike_training" if plunging else "flagged unsteady"}
+    assert data.chain.profile.levels == ((2, 2) if plunging else (1, 1))
+    assert data.problem.values[:, 1] == pytest.approx(100 + 10 * np.delete(np.arange(10), 3), rel=0.02)

@@ -1,0 +1,136 @@
+"""The zero of a pass, through drift, creep, coolant, spindles and resets."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from roughcast.core.features import FeatureExtractor
+from roughcast.data.passes import find_passes
+from roughcast.data.recordings import open_recording
+from roughcast.processes.grinder import Grinder
+from roughcast.processes.lathe import Lathe
+from roughcast.processes.machine_tool import Cycle
+from roughcast.processes.mill import Mill
+from support.signals import assert_clean, clock, cut, finals, flags_of, passes_in, sensed
+
+RATE = 4000
+
+
+def jet(time, force, *flows, shaking=0.0, lag_s=1e-4):
+    """Coolant that runs during each (on, off)."""
+    flow = sum(cut(time, on, off, force, lag_s) for on, off in flows)
+    return flow * (1 + shaking * np.random.default_rng(1).standard_normal(len(time)))
+
+
+@pytest.mark.parametrize("seconds", [10, 80])
+@pytest.mark.parametrize("drift", [-1.0, -0.1, 0.1, 1.0])
+def test_drift_is_taken_out_of_the_mean_and_the_deviation(seconds, drift):
+    time = clock(seconds + 6, RATE)
+    force = cut(time, 3, 3 + seconds, 1000)
+    [level] = passes_in(sensed(force), RATE)
+    [found] = assert_clean(sensed(force, offset=drift * 1000 * time / 80), 1000, rate=RATE, within=0.015)
+    assert found.features["normal_std"] == approx(level.features["normal_std"], rel=0.2)
+
+
+@pytest.mark.parametrize("seconds", [4, 12])
+def test_creep_after_a_cut_is_not_taken_for_drift(seconds):
+    time = clock(seconds + 6, RATE)
+    creep = -300 * (time > 2 + seconds) * np.exp(-(time - 2 - seconds).clip(0) / 3)
+    assert_clean(sensed(cut(time, 2, 2 + seconds), offset=creep), 3000, rate=RATE, within=0.005)
+
+
+def test_a_zero_that_jumps_after_a_long_pass_is_flagged():
+    time = clock(50, RATE)
+    [found] = passes_in(sensed(cut(time, 2, 45), offset=700 * (time > 45)), RATE)
+    assert "zero_shift" in found.flags
+
+
+@pytest.mark.parametrize("shaking", [0, 0.08])
+@pytest.mark.parametrize("lag_s", [1e-4, 0.2])
+@pytest.mark.parametrize("force", [200, 1000, 2000])
+def test_coolant_for_each_part_is_no_pass_and_no_part_of_the_force(force, lag_s, shaking):
+    time = clock(38, RATE)
+    parts = sum(cut(time, start, start + 5, ramp=0.2) for start in (3, 15, 27))
+    coolant = jet(time, force, (1.5, 9), (13.5, 21), (25.5, 33), shaking=shaking, lag_s=lag_s)
+    assert_clean(sensed(parts, offset=coolant), 3000, 3000, 3000, rate=RATE)
+
+
+@pytest.mark.parametrize("shaking", [0, 0.08])
+@pytest.mark.parametrize("force", [200, 1500])
+@pytest.mark.parametrize("on_s", [1, 18.5, 22, 26])
+def test_coolant_that_stays_on_gives_no_wrong_force_and_spoils_two_parts_at_most(on_s, force, shaking):
+    time = clock(62, RATE)
+    parts = sum(cut(time, start, start + 4, ramp=0.2) for start in range(20, 60, 8))
+    found = passes_in(sensed(parts, offset=jet(time, force, (on_s, 99), shaking=shaking, lag_s=0.2)), RATE)
+    plain = [one.features["normal_mean"] for one in found if not one.flags]
+    assert plain == approx([3000] * len(plain), rel=0.07)
+    assert len(plain) >= 3
+    assert found[-1].flags == ()
+
+
+def test_coolant_that_stops_with_the_cut_is_flagged():
+    time = clock(9, RATE)
+    frames = sensed(cut(time, 2, 6), offset=jet(time, 1000, (1.2, 6), shaking=0.08))
+    assert flags_of(passes_in(frames, RATE)) == [("zero_shift",)]
+
+
+def test_a_spindle_that_idles_long_does_not_hide_the_cut():
+    time = clock(130, RATE)
+    rumble = cut(time, 1, 128, 30, 0.4) * np.random.default_rng(1).standard_normal(len(time))
+    [found] = assert_clean(sensed(cut(time, 120, 123), offset=rumble), 3000, rate=RATE)
+    assert found.steady_s > 2.5
+
+
+def test_an_amplifiers_reset_and_a_recorders_start_are_no_passes():
+    time = clock(14, RATE)
+    offset = 2000 * ((time < 9) | (time > 11)) * (1 - np.exp(-time / 0.015))
+    assert_clean(sensed(cut(time, 2, 7), offset=offset), 3000, rate=RATE)
+
+
+def test_a_load_that_adds_no_vibration_is_a_cut_unless_it_is_switched():
+    time = clock(7, RATE)
+    assert_clean(sensed(cut(time, 2, 5, ramp=0.1), vibration=0), 3000, rate=RATE)
+    [switched] = passes_in(sensed(cut(time, 2.01, 5, ramp=1e-4), vibration=0), RATE)
+    assert (switched.flags, switched.features["normal_mean"]) == (("no_contact",), approx(3000, rel=0.01))
+    assert_clean(sensed(cut(time, 2.01, 5, ramp=1e-4)), 3000, rate=RATE)
+
+
+@pytest.mark.parametrize("share", [0.25, 0.5, 0.75])
+def test_a_start_in_a_simulated_cut_gives_one_reading(share):
+    grinder = Grinder(6)
+    part = grinder.cut({})
+    [(start, end)] = part.contacts
+    frames = part.frames[round(grinder.rate * (start + share * (end - start))) :]
+    assert flags_of(FeatureExtractor(grinder.rate, grinder.calibration).push(frames)) == [("no_zero",)]
+
+
+@pytest.mark.parametrize("air_s", [0.15, 1, 5])
+@pytest.mark.parametrize("mean", [0, 1])
+def test_a_file_that_starts_in_the_cut_is_zeroed_on_the_air_after_it(air_s, mean):
+    time = clock(3 + air_s, RATE)
+    force = cut(time, -1, 3) * (mean + 0.2 * np.sin(2 * np.pi * 90 * time))
+    [found] = find_passes(open_recording(sensed(force, offset=-900, channels=1)[:, 0] / 10, rate=RATE))
+    assert (found.flags, found.features["normal_mean"]) == ((), approx(300 * mean, abs=2))
+    assert (found.start_s, found.end_s) == approx((0.1, 2.9), abs=0.2)
+
+
+def test_coolant_at_the_start_of_a_file_is_no_plain_pass():
+    time = clock(10, RATE)
+    frames = sensed(cut(time, 4, 8), offset=jet(time, 400, (-1, 2), shaking=0.08), channels=1)
+    plain = [one for one in find_passes(open_recording(frames[:, 0] / 10, rate=RATE)) if not one.flags]
+    assert [one.features["normal_mean"] for one in plain] == [approx(300, rel=0.01)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("machine", [Grinder, Lathe, Mill])
+def test_simulated_parts_in_coolant_are_plain_and_read_as_dry_ones(machine):
+    tools = [machine(1, RATE, cycle=Cycle(coolant=wet)) for wet in (True, False)]
+    extractors = [FeatureExtractor(RATE, tool.calibration) for tool in tools]
+    levels = tools[0].levels()
+    for setting in product(*((values[0], values[-1]) for values in levels.values())):
+        parts = [tool.cut(dict(zip(levels, setting, strict=True))) for tool in tools]
+        [wet], [dry] = (finals(each.push(part.frames)) for each, part in zip(extractors, parts, strict=True))
+        assert wet.flags == dry.flags == ()
+        assert wet.features["normal_mean"] == approx(dry.features["normal_mean"], rel=0.02, abs=0.25)
