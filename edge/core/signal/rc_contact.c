@@ -82,13 +82,13 @@ void rc_contact_describe(rc_contact *contact) {
     const rc_touch *touch = &contact->touch;
     const rc_air *air = &contact->air;
     rc_load load = rc_air_resting_load(air);
-    uint32_t clear = rc_greatest(touch->calm_run, rc_least(touch->low_run, touch->shelves.plateau.slices));
+    uint32_t seen = rc_air_rest_slices(air) - 1,
+             low = rc_least(touch->low_run, touch->shelves.plateau.slices);
     if (stood_on_shelf(contact)) {
         set_extent(contact, touch->slices - contact->return_slice, shelf_under(contact),
                    &contact->return_load);
-    } else if (clear >= rc_air_rest_slices(air) - 1 &&
-               (touch->calm_run == clear || rc_touch_is_air(touch, air, &load))) {
-        set_extent(contact, clear, NULL, &load);
+    } else if (touch->calm_run >= seen || (low >= seen && rc_touch_is_air(touch, air, &load))) {
+        set_extent(contact, rc_greatest(touch->calm_run, low), NULL, &load);
     } else { /* a first shelf that is light and has no force is a spindle */
         const rc_shelf *first = &touch->shelves.shelf[0];
         bool spindle = touch->shelves.count > 0 && first->level < LIGHT(touch->level) &&
@@ -271,10 +271,7 @@ static rc_contact_event step_cutting(rc_contact *contact) {
     if (touch->last_low_run >= SLICES_IN(PAUSE_MS)) {
         return give_up(contact, &contact->return_load);
     }
-    if (touch->towering_run >= SHAKING_SLICES && touch->slices >= SLICES_IN(IDLING_MS)) {
-        /* The machine was idling, and that would crowd the cut out of the bins. */
-        return begin_again(contact, rc_air_recent(air, RC_RECENT_LOADS - 1));
-    }
+
     const rc_shelf *shelf = rc_shelves_returned_to(&touch->shelves, air, rest);
     if (shelf && (shelf->run <= 2 * rest || !contact->left_shelf)) {
         return return_to_shelf(contact, shelf);
@@ -292,7 +289,9 @@ static rc_contact_event step_on_shelf(rc_contact *contact) {
     bool risen = touch->newest_level > shelf->level + shelf->level / 2;
     bool fallen = touch->newest_level < shelf->level / 2 && rc_touch_is_at_rest(touch, &contact->air);
     bool stayed = touch->slices - contact->return_slice >= SLICES_IN(COOLANT_TRAIL_MS);
-    bool left_on = stayed && shelf->slices_above >= SLICES_IN(OVERLOAD_MS);
+    /* In a long, rough cut the odd high slice adds up too, but not to an eighth of the time. */
+    bool left_on =
+        stayed && shelf->slices_above >= rc_greatest(SLICES_IN(OVERLOAD_MS), shelf->slices_after / 8);
     if (left_on || (fallen && stood_on_shelf(contact))) {
         rc_load load = rc_air_resting_load(&contact->air);
         rc_contact_describe(contact);
@@ -317,6 +316,10 @@ rc_contact_event rc_contact_step(rc_contact *contact, const rc_slice *slice) {
     rc_touch_add(&contact->touch, air, contact->state != RC_LOADED);
     if (contact->state == RC_LOADED) {
         return step_loaded(contact);
+    }
+    if (contact->touch.towering_run >= SHAKING_SLICES && contact->touch.slices >= SLICES_IN(IDLING_MS)) {
+        /* The machine was idling, and that would crowd the cut out of the bins. */
+        return begin_again(contact, rc_air_recent(air, RC_RECENT_LOADS - 1));
     }
     return contact->state == RC_CUTTING ? step_cutting(contact) : step_on_shelf(contact);
 }

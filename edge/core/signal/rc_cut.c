@@ -7,6 +7,9 @@
 void rc_cut_init(rc_cut *cut, const rc_slicer *slicer) {
     rc_clear(cut, sizeof *cut);
     cut->chain = slicer->chain;
+    for (int axis = 0; axis < RC_AXIS_COUNT; axis++) {
+        cut->scale[axis] = slicer->calibration.scale[axis];
+    }
     rc_contact_init(&cut->contact, slicer);
 }
 
@@ -72,24 +75,23 @@ static uint32_t since(uint32_t number, uint32_t origin) {
     return number > origin ? number - origin : 0;
 }
 
-/* Measures all of the result but its spectrum. */
+/* Measures all of the result but its features. */
 static void decide(rc_cut *cut, const rc_slicer *slicer) {
     const rc_extent *whole = &cut->contact.extent;
     rc_measurement *result = &cut->result;
     rc_extent extent = *whole;
     extent.first = since(whole->first, cut->first_slice);
     extent.end = since(whole->end, cut->first_slice);
-    rc_slice_range steady =
-        rc_measure(result, &cut->history, &extent, &cut->contact.air, slicer, cut->first_frame);
+    rc_measure(result, &cut->steady, &cut->history, &extent, &cut->contact.air, cut->first_frame);
     if (rc_touch_has_odd_shelf(&cut->contact.touch, &cut->contact.air, whole->first,
-                               cut->first_slice + steady.first, result->level)) {
+                               cut->first_slice + cut->steady.first, result->level)) {
         result->flags |= RC_FLAG_ZERO_SHIFT;
     }
     cut->is_complete = false;
     result->clipped = cut->health.clipped;
     result->dead = cut->health.frozen | (result->frames > 0 ? slicer->present & ~cut->health.responding : 0);
-    cut->steady_first = since(steady.first, cut->windows_start);
-    cut->steady_end = since(steady.end, cut->windows_start);
+    cut->steady.first = since(cut->steady.first, cut->windows_start);
+    cut->steady.end = since(cut->steady.end, cut->windows_start);
 }
 
 static void finish(rc_cut *cut, const rc_slicer *slicer) {
@@ -98,7 +100,7 @@ static void finish(rc_cut *cut, const rc_slicer *slicer) {
         rc_windows_start(&cut->windows, cut->chain);
         cut->spectra.count = 0;
     }
-    rc_windows_finish(&cut->windows, cut->steady_first, cut->steady_end);
+    rc_windows_finish(&cut->windows, cut->steady.first, cut->steady.end);
     cut->windows_started = false;
     cut->pending = RC_CUT_ENDED;
 }
@@ -121,11 +123,14 @@ static void step_windows(rc_cut *cut) {
     }
 }
 
-static void add_spectrum(rc_cut *cut) {
+static void add_features(rc_cut *cut) {
     rc_spectrum total;
     /* A window was cut where the steady part then seemed to start, and the bins have grown since. */
-    uint32_t first = since(cut->steady_first, 2 * cut->result.bin_slices);
-    cut->result.has_spectrum = rc_spectra_total(&cut->spectra, first, cut->steady_end, &total);
+    uint32_t first = since(cut->steady.first, 2 * cut->result.bin_slices);
+    cut->result.has_spectrum = rc_spectra_total(&cut->spectra, first, cut->steady.end, &total);
+    if (cut->result.frames > 0) {
+        rc_sums_features(&cut->steady.sums, cut->scale, cut->steady.zero.mean, cut->result.feature);
+    }
     rc_spectrum_features(&total, cut->chain, cut->result.feature);
     cut->is_complete = true;
 }
@@ -136,7 +141,7 @@ static rc_cut_outcome work_on_result(rc_cut *cut) {
     if (rc_windows_is_busy(&cut->windows)) {
         step_windows(cut);
     } else if (!cut->is_complete) {
-        add_spectrum(cut);
+        add_features(cut);
     } else {
         outcome = cut->pending;
         cut->pending = RC_CUT_NOTHING;
@@ -156,8 +161,8 @@ bool rc_cut_flush(rc_cut *cut) {
 static void cut_window(rc_cut *cut, const rc_slicer *slicer) {
     rc_contact_describe(&cut->contact);
     decide(cut, slicer);
-    bool goes_on = cut->windows.added - cut->steady_end < cut->result.bin_slices;
-    rc_windows_cut(&cut->windows, cut->steady_first, goes_on ? UINT32_MAX : cut->steady_end);
+    bool goes_on = cut->windows.added - cut->steady.end < cut->result.bin_slices;
+    rc_windows_cut(&cut->windows, cut->steady.first, goes_on ? UINT32_MAX : cut->steady.end);
     cut->pending = RC_CUT_SO_FAR;
 }
 

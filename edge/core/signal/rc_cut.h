@@ -29,14 +29,15 @@ typedef struct {
 
 typedef struct {
     const rc_chain *chain;
-    rc_cut_outcome pending; /* to be given once the windows are analysed */
-    bool is_complete;       /* the pending result has its spectrum */
+    int32_t scale[RC_AXIS_COUNT]; /* as in rc_calibration */
+    rc_cut_outcome pending;       /* to be given once the windows are analysed */
+    bool is_complete;             /* the pending result has its features */
     rc_axis_health health;
-    uint32_t first_frame;              /* the low 32 bits of where the history starts */
-    uint32_t first_slice;              /* of the contact, at which the history starts */
-    uint32_t windows_start;            /* slice of the history at which the windows start */
-    bool windows_started;              /* for this contact: those of the last may still be under way */
-    uint32_t steady_first, steady_end; /* of `result`, in the windows' slices */
+    uint32_t first_frame;   /* the low 32 bits of where the history starts */
+    uint32_t first_slice;   /* of the contact, at which the history starts */
+    uint32_t windows_start; /* slice of the history at which the windows start */
+    bool windows_started;   /* for this contact: those of the last may still be under way */
+    rc_steady_sums steady;  /* of `result`, in the windows' slices */
     rc_measurement result;
     rc_contact contact;
     rc_spectra spectra;

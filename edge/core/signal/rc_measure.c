@@ -61,21 +61,15 @@ static bool take_out_drift(zero_line *line, const rc_extent *extent, const rc_ai
     return true;
 }
 
-static void take_features(rc_measurement *result, const zero_line *line, const rc_steady_part *part,
-                          const rc_slicer *slicer) {
-    int32_t slope = line->slope[slicer->axis];
-    rc_sums total;
-    rc_clear(&total, sizeof total);
+static void add_up(rc_steady_sums *steady, const zero_line *line, const rc_steady_part *part, uint32_t axis) {
     for (uint32_t bin = part->first; bin < part->end; bin++) {
-        if (slope !=
-            0) { /* brings the earlier bins to this one's zero, or the drift would count as deviation */
-            rc_sums_shift(&total, -2 * slope);
+        /* The earlier bins are brought to this one's zero, or the drift would count as deviation. */
+        if (line->slope[axis] != 0) {
+            rc_sums_shift(&steady->sums, -2 * line->slope[axis]);
         }
-        rc_sums_add(&total, &line->bin[bin].sums);
+        rc_sums_add(&steady->sums, &line->bin[bin].sums);
     }
-    rc_load zero = zero_at(line, part->first + part->end);
-    rc_sums_features(&total, slicer->calibration.scale, zero.mean, result->feature);
-    result->frames = total.frames;
+    steady->zero = zero_at(line, part->first + part->end);
 }
 
 static uint16_t share(uint32_t part, uint32_t whole) {
@@ -93,12 +87,13 @@ static bool has_shifted(const rc_steady_part *part, const rc_outline *outline, u
     return shift > (slow_entry ? part->peak / 32 : part->peak / 8) + part->vibration / 2 && !levelled;
 }
 
-rc_slice_range rc_measure(rc_measurement *result, const rc_bins *history, const rc_extent *extent,
-                          const rc_air *air, const rc_slicer *slicer, uint32_t first_frame) {
-    const rc_chain *chain = slicer->chain;
+void rc_measure(rc_measurement *result, rc_steady_sums *steady, const rc_bins *history,
+                const rc_extent *extent, const rc_air *air, uint32_t first_frame) {
+    const rc_chain *chain = air->chain;
     uint32_t bits = history->bits, first = (extent->first + (1u << bits) - 1) >> bits;
     uint32_t end = rc_least(extent->end >> bits, history->count);
     rc_clear(result, sizeof *result);
+    rc_clear(steady, sizeof *steady);
     result->flags = extent->flags;
     result->slices = extent->end - extent->first;
     result->bin_slices = 1u << bits;
@@ -108,7 +103,7 @@ rc_slice_range rc_measure(rc_measurement *result, const rc_bins *history, const 
         (int32_t)rc_greatest((uint32_t)extent->before.deviation, (uint32_t)extent->after.deviation);
     if (end <= first) {
         result->is_touch = bits == 0;
-        return (rc_slice_range){0, 0};
+        return;
     }
 
     zero_line line = {&history->bin[first], end - first, extent->before, {0}};
@@ -125,11 +120,13 @@ rc_slice_range rc_measure(rc_measurement *result, const rc_bins *history, const 
         area += outline.force[bin] + outline.vibration[bin];
     }
     rc_steady_part part = rc_outline_find_steady(&outline);
-    rc_slice_range steady = {(first + part.first) << bits, (first + part.end) << bits};
+    steady->first = (first + part.first) << bits;
+    steady->end = (first + part.end) << bits;
+    add_up(steady, &line, &part, air->axis);
 
-    take_features(result, &line, &part, slicer);
-    result->start = first_frame + rc_slice_frames(chain, steady.first);
-    result->end = first_frame + rc_slice_frames(chain, steady.end);
+    result->frames = steady->sums.frames;
+    result->start = first_frame + rc_slice_frames(chain, steady->first);
+    result->end = first_frame + rc_slice_frames(chain, steady->end);
     result->level = part.level;
     result->is_touch = bits == 0 && 2 * area < (uint64_t)TOUCH_HALF_SLICES * part.peak &&
                        result->slices < 2 * TOUCH_HALF_SLICES;
@@ -142,5 +139,4 @@ rc_slice_range rc_measure(rc_measurement *result, const rc_bins *history, const 
     uint32_t shift = rc_air_distance(air, &extent->before, &extent->after);
     result->flags |= has_shifted(&part, &outline, shift, drifted) ? RC_FLAG_ZERO_SHIFT : 0;
     result->flags |= part.disturbed ? RC_FLAG_UNSTEADY : 0;
-    return steady;
 }

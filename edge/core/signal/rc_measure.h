@@ -1,4 +1,4 @@
-/* Measures a contact from its history: its zero, its steady part, its shape, and the features of its sums. */
+/* Measures a contact from its history: its zero, its steady part, and its shape. */
 #ifndef RC_MEASURE_H
 #define RC_MEASURE_H
 
@@ -25,13 +25,16 @@ typedef struct {
     int32_t feature[RC_FEATURE_COUNT];
 } rc_measurement;
 
+/* The steady part, as rc_sums_features needs it. */
 typedef struct {
-    uint32_t first, end;
-} rc_slice_range;
+    uint32_t first, end; /* slices */
+    rc_sums sums;
+    rc_load zero; /* in its middle */
+} rc_steady_sums;
 
-/* Fills in `result`, but for the spectrum and the axes' health, and returns the steady part. `extent` counts
+/* Fills in `steady`, and `result` but for the features and the axes' health. `extent` counts
  * slices from the start of `history`, which is at `first_frame`. */
-rc_slice_range rc_measure(rc_measurement *result, const rc_bins *history, const rc_extent *extent,
-                          const rc_air *air, const rc_slicer *slicer, uint32_t first_frame);
+void rc_measure(rc_measurement *result, rc_steady_sums *steady, const rc_bins *history,
+                const rc_extent *extent, const rc_air *air, uint32_t first_frame);
 
 #endif
