@@ -186,7 +186,8 @@ rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame)
 
     if (cut->pending == RC_CUT_ENDED) { /* a contact that ends in these few slices is only a touch */
         return work_on_result(cut);
-    } else if (event == RC_CONTACT_ENDED) {
+    }
+    if (event == RC_CONTACT_ENDED) {
         finish(cut, slicer);
     } else if (event == RC_CONTACT_NO_ZERO) {
         fail(cut, RC_FLAG_NO_ZERO, frame);

@@ -7,7 +7,7 @@
 
 /* A version 1 model has no profile. It waits less, since its machine was set up for a prompt reading. */
 #define QUICK_REVERSAL_MS 1000
-#define STROKE_ENTRY_MS 280
+#define STROKE_ENTRY_MS 280               /* for a load that has begun to show whether it is a stroke */
 #define NEXT_STROKE(level) ((level) / 16) /* the lightest contact that counts as one */
 
 void rc_features_init(rc_features *extractor, const rc_chain *chain, const rc_calibration *calibration) {
@@ -63,6 +63,17 @@ static bool expects_single_passes(const rc_features *extractor) {
     return extractor->chain->usual_frames > 0 && !extractor->profile.repeats;
 }
 
+/* A pass that came within a reversal of the last is one stroke of many, whatever follows it. */
+static void start_holding(rc_features *extractor) {
+    const rc_chain *chain = extractor->chain;
+    rc_measurement *found = &extractor->found;
+    uint64_t start = extractor->frame - ((uint32_t)extractor->frame - found->contact_start);
+    uint64_t end = start + (found->contact_end - found->contact_start);
+    found->flags |= start < extractor->reversal_end ? RC_FLAG_UNLIKE_TRAINING : 0;
+    extractor->reversal_end = end + rc_slice_frames(chain, RC_SLICES_IN(chain, RC_REVERSAL_MS));
+    extractor->phase = RC_PHASE_HOLDING;
+}
+
 static rc_event follow_pass(rc_features *extractor, rc_cut_outcome outcome) {
     const rc_cut *cut = &extractor->cut;
     if (outcome == RC_CUT_NOTHING) {
@@ -77,12 +88,7 @@ static rc_event follow_pass(rc_features *extractor, rc_cut_outcome outcome) {
         return rc_phase_cancel(extractor);
     }
     if (expects_single_passes(extractor) && cut->result.frames > 0) {
-        uint64_t start_frame = extractor->frame - ((uint32_t)extractor->frame - cut->result.contact_start);
-        extractor->found.flags |= start_frame < extractor->reversal_end ? RC_FLAG_UNLIKE_TRAINING : 0;
-        extractor->reversal_end =
-            start_frame + (cut->result.contact_end - cut->result.contact_start) +
-            rc_slice_frames(extractor->chain, RC_SLICES_IN(extractor->chain, RC_REVERSAL_MS));
-        extractor->phase = RC_PHASE_HOLDING;
+        start_holding(extractor);
         return RC_EVENT_NONE;
     }
     return rc_phase_conclude(extractor, 0);
@@ -92,7 +98,9 @@ static rc_event follow_pass(rc_features *extractor, rc_cut_outcome outcome) {
 static rc_event hold(rc_features *extractor) {
     const rc_chain *chain = extractor->chain;
     const rc_contact *contact = &extractor->cut.contact;
-    if (rc_contact_is_cut(contact) && contact->touch.level >= NEXT_STROKE(extractor->found.level)) {
+    bool has_cut = extractor->cut.pending == RC_CUT_ENDED && !extractor->cut.result.is_touch;
+    if ((has_cut || rc_contact_is_cut(contact)) &&
+        contact->touch.level >= NEXT_STROKE(extractor->found.level)) {
         return rc_phase_conclude(extractor, RC_FLAG_UNLIKE_TRAINING);
     }
     uint32_t slices = extractor->profile.max_levels > 0 ? RC_SLICES_IN(chain, RC_REVERSAL_MS)

@@ -9,7 +9,7 @@
 #define MIN_DRIFTING_MS 6000
 #define SURELY_DRIFTING_MS 30000
 
-#define SLOW_ENTRY_S 3
+#define SLOW_ENTRY_S 3      /* the zero may follow the start of an entry that is longer than this */
 #define TOUCH_HALF_SLICES 9 /* a contact is a touch if it adds up to fewer at its level: 0.18 s */
 
 /* The zero over the bins of a contact: a line, or a constant if its slope is 0. */
