@@ -87,7 +87,7 @@ static void decide(rc_cut *cut, const rc_slicer *slicer) {
                                cut->first_slice + cut->steady.first, result->level)) {
         result->flags |= RC_FLAG_ZERO_SHIFT;
     }
-    cut->is_complete = false;
+    cut->stage = RC_NEEDS_SUMS;
     result->clipped = cut->health.clipped;
     result->dead = cut->health.frozen | (result->frames > 0 ? slicer->present & ~cut->health.responding : 0);
     cut->steady.first = since(cut->steady.first, cut->windows_start);
@@ -109,7 +109,7 @@ static void finish(rc_cut *cut, const rc_slicer *slicer) {
 static void fail(rc_cut *cut, uint32_t flags, uint32_t frame) {
     rc_clear(&cut->result, sizeof cut->result);
     cut->result.flags = flags;
-    cut->is_complete = true;
+    cut->stage = RC_NEEDS_NOTHING;
     cut->result.contact_start = cut->result.contact_end = frame;
     cut->windows_started = false;
     rc_windows_start(&cut->windows, cut->chain);
@@ -132,15 +132,18 @@ static void add_features(rc_cut *cut) {
         rc_sums_features(&cut->steady.sums, cut->scale, cut->steady.zero.mean, cut->result.feature);
     }
     rc_spectrum_features(&total, cut->chain, cut->result.feature);
-    cut->is_complete = true;
+    cut->stage = RC_NEEDS_NOTHING;
 }
 
 /* Does one slice's share of the work on the pending result, and hands it over when none is left. */
 static rc_cut_outcome work_on_result(rc_cut *cut) {
     rc_cut_outcome outcome = RC_CUT_NOTHING;
-    if (rc_windows_is_busy(&cut->windows)) {
+    if (cut->stage == RC_NEEDS_SUMS) {
+        rc_measure_add_up(&cut->steady, &cut->history);
+        cut->stage = RC_NEEDS_FEATURES;
+    } else if (rc_windows_is_busy(&cut->windows)) {
         step_windows(cut);
-    } else if (!cut->is_complete) {
+    } else if (cut->stage == RC_NEEDS_FEATURES) {
         add_features(cut);
     } else {
         outcome = cut->pending;
@@ -168,13 +171,17 @@ static void cut_window(rc_cut *cut, const rc_slicer *slicer) {
 
 rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame) {
     rc_contact *contact = &cut->contact;
+    bool has_worked = cut->pending != RC_CUT_NOTHING && cut->stage == RC_NEEDS_SUMS;
+    if (has_worked) { /* before this slice can change the bins */
+        work_on_result(cut);
+    }
     rc_contact_event event = rc_contact_step(contact, &slicer->slice);
     bool touching = contact->state != RC_IN_AIR, flushed = false;
     if (event == RC_CONTACT_BEGAN) {
         flushed = cut->chain->strokes > 0 && rc_cut_flush(cut); /* a stroke has no entry to wait in */
         start_history(cut, frame - slicer->slice.sums.frames, 0);
     }
-    bool merges = touching && cut->history.count == RC_BINS;
+    has_worked |= touching && cut->history.count == RC_BINS; /* they are about to be merged */
     if (touching) {
         remember(cut, slicer);
     } else if (event == RC_CONTACT_NOTHING) {
@@ -185,7 +192,7 @@ rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame)
     }
 
     if (cut->pending == RC_CUT_ENDED) { /* a contact that ends in these few slices is only a touch */
-        return work_on_result(cut);
+        return has_worked ? RC_CUT_NOTHING : work_on_result(cut);
     }
     if (event == RC_CONTACT_ENDED) {
         finish(cut, slicer);
@@ -198,8 +205,8 @@ rc_cut_outcome rc_cut_step(rc_cut *cut, const rc_slicer *slicer, uint32_t frame)
             fail(cut, RC_FLAG_TOO_LONG, frame);
         }
         rc_contact_forget(contact, false); /* or else the zero has jumped */
-    } else if (merges) {
-        return RC_CUT_NOTHING; /* that is enough work for one slice */
+    } else if (has_worked) {
+        return RC_CUT_NOTHING;
     } else if (cut->pending == RC_CUT_SO_FAR) {
         return work_on_result(cut);
     } else if (rc_windows_is_full(&cut->windows)) {

@@ -18,6 +18,9 @@ typedef enum {
     RC_CUT_ENDED   /* `result` is complete */
 } rc_cut_outcome;
 
+/* What a result needs next. */
+typedef enum { RC_NEEDS_SUMS, RC_NEEDS_FEATURES, RC_NEEDS_NOTHING } rc_result_stage;
+
 /* A bit for each axis. */
 typedef struct {
     uint8_t noiseless;  /* it has been seen not to move in air */
@@ -31,7 +34,7 @@ typedef struct {
     const rc_chain *chain;
     int32_t scale[RC_AXIS_COUNT]; /* as in rc_calibration */
     rc_cut_outcome pending;       /* to be given once the windows are analysed */
-    bool is_complete;             /* the pending result has its features */
+    rc_result_stage stage;        /* of the pending result */
     rc_axis_health health;
     uint32_t first_frame;   /* the low 32 bits of where the history starts */
     uint32_t first_slice;   /* of the contact, at which the history starts */

@@ -61,17 +61,6 @@ static bool take_out_drift(zero_line *line, const rc_extent *extent, const rc_ai
     return true;
 }
 
-static void add_up(rc_steady_sums *steady, const zero_line *line, const rc_steady_part *part, uint32_t axis) {
-    for (uint32_t bin = part->first; bin < part->end; bin++) {
-        /* The earlier bins are brought to this one's zero, or the drift would count as deviation. */
-        if (line->slope[axis] != 0) {
-            rc_sums_shift(&steady->sums, -2 * line->slope[axis]);
-        }
-        rc_sums_add(&steady->sums, &line->bin[bin].sums);
-    }
-    steady->zero = zero_at(line, part->first + part->end);
-}
-
 static uint16_t share(uint32_t part, uint32_t whole) {
     return (uint16_t)rc_clamp(rc_proportion(part, 1 << RC_PROFILE_BITS, rc_greatest(whole, 1)), 0,
                               UINT16_MAX);
@@ -120,13 +109,15 @@ void rc_measure(rc_measurement *result, rc_steady_sums *steady, const rc_bins *h
         area += outline.force[bin] + outline.vibration[bin];
     }
     rc_steady_part part = rc_outline_find_steady(&outline);
-    steady->first = (first + part.first) << bits;
-    steady->end = (first + part.end) << bits;
-    add_up(steady, &line, &part, air->axis);
-
-    result->frames = steady->sums.frames;
+    steady->first_bin = first + part.first;
+    steady->end_bin = first + part.end;
+    steady->first = steady->first_bin << bits;
+    steady->end = steady->end_bin << bits;
+    steady->drift = 2 * line.slope[air->axis];
+    steady->zero = zero_at(&line, part.first + part.end);
     result->start = first_frame + rc_slice_frames(chain, steady->first);
     result->end = first_frame + rc_slice_frames(chain, steady->end);
+    result->frames = result->end - result->start;
     result->level = part.level;
     result->is_touch = bits == 0 && 2 * area < (uint64_t)TOUCH_HALF_SLICES * part.peak &&
                        result->slices < 2 * TOUCH_HALF_SLICES;
@@ -139,4 +130,14 @@ void rc_measure(rc_measurement *result, rc_steady_sums *steady, const rc_bins *h
     uint32_t shift = rc_air_distance(air, &extent->before, &extent->after);
     result->flags |= has_shifted(&part, &outline, shift, drifted) ? RC_FLAG_ZERO_SHIFT : 0;
     result->flags |= part.disturbed ? RC_FLAG_UNSTEADY : 0;
+}
+
+void rc_measure_add_up(rc_steady_sums *steady, const rc_bins *history) {
+    for (uint32_t bin = steady->first_bin; bin < steady->end_bin; bin++) {
+        /* The earlier bins are brought to this one's zero, or the drift would count as deviation. */
+        if (steady->drift != 0) {
+            rc_sums_shift(&steady->sums, -steady->drift);
+        }
+        rc_sums_add(&steady->sums, &history->bin[bin].sums);
+    }
 }

@@ -28,13 +28,19 @@ typedef struct {
 /* The steady part, as rc_sums_features needs it. */
 typedef struct {
     uint32_t first, end; /* slices */
+    uint32_t first_bin, end_bin;
+    int32_t drift; /* of the filtered axis in a bin, in counts * 2^RC_MEAN_BITS */
     rc_sums sums;
     rc_load zero; /* in its middle */
 } rc_steady_sums;
 
-/* Fills in `steady`, and `result` but for the features and the axes' health. `extent` counts
+/* Fills in `steady` but for its sums, and `result` but for the features and the axes' health. `extent` counts
  * slices from the start of `history`, which is at `first_frame`. */
 void rc_measure(rc_measurement *result, rc_steady_sums *steady, const rc_bins *history,
                 const rc_extent *extent, const rc_air *air, uint32_t first_frame);
+
+/* Fills in the sums, from the bins as rc_measure saw them. It is a call of its own so that neither is long.
+ */
+void rc_measure_add_up(rc_steady_sums *steady, const rc_bins *history);
 
 #endif

@@ -156,7 +156,7 @@ def test_the_final_reading_is_prompt_and_provisional_ones_wait_for_six_seconds()
     ]
     assert [found.flags for _, found in seen] == [("provisional",)] * 3 + [()]
     assert [found.steady_s for _, found in seen] == approx([6, 8, 10, 10.7], abs=0.2)
-    assert seen[-1][0] < 12.7
+    assert seen[-1][0] < 12.75
 
 
 def test_a_light_finish_just_after_a_heavy_cut_gets_its_reading():
