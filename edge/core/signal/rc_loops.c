@@ -112,6 +112,18 @@ uint32_t *rc_loop_slow(rc_slow_path *state, const rc_chain *chain, const uint32_
     return slow;
 }
 
+bool rc_loop_any_outside(const int16_t *sample, uint32_t stride, uint32_t count, int32_t low,
+                         uint32_t width) {
+    int32_t step = (int32_t)(stride * sizeof *sample), offset = (int32_t)(count - 1) * step;
+    while ((uint32_t)(AT_BYTE(sample, offset) - low) < width) {
+        offset -= step;
+        if (offset < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 uint32_t rc_loop_high_pass_energy(const int16_t *sample, uint32_t count, uint32_t pole) {
     const int16_t *end = sample + count;
     uint32_t energy = 0, high = 0;

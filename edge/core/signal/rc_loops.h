@@ -7,6 +7,7 @@
 #ifndef RC_LOOPS_H
 #define RC_LOOPS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "rc_chain.h"
@@ -61,6 +62,9 @@ uint32_t *rc_loop_slow(rc_slow_path *state, const rc_chain *chain, const uint32_
                        const uint32_t *end, uint32_t *slow);
 
 /* From here on, `count` is not 0, except when halving. */
+
+/* Whether any sample is not one of the `width` counts from `low` up. */
+bool rc_loop_any_outside(const int16_t *sample, uint32_t stride, uint32_t count, int32_t low, uint32_t width);
 
 /* The energy after a high-pass with one pole, which starts from rest at the first sample. */
 uint32_t rc_loop_high_pass_energy(const int16_t *sample, uint32_t count, uint32_t pole);

@@ -28,12 +28,14 @@ void rc_slicer_init(rc_slicer *slicer, const rc_chain *chain, const rc_calibrati
 void rc_slicer_set_range(rc_slicer *slicer, int32_t lowest, int32_t highest) {
     int32_t bottom = rc_clamp(lowest, INT16_MIN, INT16_MAX), top = rc_clamp(highest, bottom, INT16_MAX) + 1;
     int32_t margin = rc_clamp((top - bottom) * CLIP_MARGIN >> 16, 1, INT16_MAX);
-    rc_clip_limits *limits = &slicer->limits;
-    limits->low = bottom + margin;
-    limits->high = top - margin;
-    bool spans_zero = limits->low < 0 && limits->high > 0;
-    uint32_t nearest = spans_zero ? rc_least((uint32_t)-limits->low, (uint32_t)limits->high) : 0;
-    limits->least_square = nearest * nearest;
+    int32_t clipped_low = bottom + margin, clipped_high = top - margin;
+    bool spans_zero = clipped_low < 0 && clipped_high > 0;
+    uint32_t nearest = spans_zero ? rc_least((uint32_t)-clipped_low, (uint32_t)clipped_high) : 0;
+    slicer->limits = (rc_clip_limits){
+        .low = clipped_low + 1,
+        .width = (uint32_t)rc_clamp(clipped_high - clipped_low - 1, 0, INT32_MAX),
+        .least_square = nearest * nearest,
+    };
 }
 
 void rc_slicer_restart(rc_slicer *slicer) {
@@ -128,17 +130,6 @@ static uint32_t filter_resampled(rc_slicer *slicer, const int16_t *frames, uint3
     return done;
 }
 
-static bool any_clipped(const rc_clip_limits *limits, const int16_t *sample, uint32_t stride,
-                        uint32_t count) {
-    int32_t low = limits->low, high = limits->high;
-    for (uint32_t i = 0; i < count; i++) {
-        if (sample[i * stride] <= low || sample[i * stride] >= high) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool any_unlike(int32_t counts, const int16_t *sample, uint32_t stride, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (sample[i * stride] != counts) {
@@ -163,7 +154,8 @@ static void add_axis(rc_slicer *slicer, uint32_t axis, const int16_t *frames, ui
     slice->sums.axis[axis] += (uint64_t)sum;
 
     uint8_t bit = (uint8_t)(1u << axis);
-    if (squares >= slicer->limits.least_square && any_clipped(&slicer->limits, sample, stride, count)) {
+    if (squares >= slicer->limits.least_square &&
+        rc_loop_any_outside(sample, stride, count, slicer->limits.low, slicer->limits.width)) {
         slice->clipped |= bit;
     }
     if (!(slice->moved & bit) && any_unlike(slicer->last[axis], sample, stride, count)) {

@@ -35,9 +35,10 @@ typedef struct {
     rc_slice_record record;
 } rc_slice;
 
-/* A sample is clipped if it is not strictly between these counts. */
+/* A sample is clipped unless it is one of the `width` counts from `low` up. */
 typedef struct {
-    int32_t low, high;
+    int32_t low;
+    uint32_t width;
     uint32_t least_square; /* of a clipped sample */
 } rc_clip_limits;
 
