@@ -230,6 +230,3 @@ def _result(fit: Fit, dataset: Dataset, path: Path | None, report: Path | None) 
         rough_lines=[dataset.lines[row] for row in fit.rough_trials],
         simulated=dataset.simulated,
     )  # fmt: skip
-
-
-train_and_report = train

@@ -27,7 +27,8 @@ _MIN_ROWS_PER_LEVEL = 3  # with fewer, scattered values fall into clusters by ch
 _MIN_RUNS, _MAX_RUNS = 8, 200  # of equal settings, in which to look for a pattern
 _MAX_PERIOD = 9  # runs after which a design in standard order repeats some column
 _SHUFFLES = 200
-_PATTERN_DEVIATIONS = 3.0
+_PATTERN_DEVIATIONS = 3.0  # above the periodicity of shuffled runs
+_MIN_EXCESS = 0.35  # one sorted column of two levels adds more periodicity than this
 _SORTED = 0.9  # rank correlation with the position
 
 
@@ -162,4 +163,5 @@ def is_systematic(levels: Indices) -> bool:
         return False
     runs, rng = runs[:_MAX_RUNS], np.random.default_rng(0)
     by_chance = [_periodicity(rng.permutation(runs)) for _ in range(_SHUFFLES)]
-    return bool(_periodicity(runs) > np.mean(by_chance) + _PATTERN_DEVIATIONS * np.std(by_chance))
+    excess = _periodicity(runs) - np.mean(by_chance)
+    return bool(excess > max(_PATTERN_DEVIATIONS * np.std(by_chance), _MIN_EXCESS))

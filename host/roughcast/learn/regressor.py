@@ -153,12 +153,14 @@ class RaRegressor(RegressorMixin, BaseEstimator):
             has_text = not reset and any(item.levels for item in self.model_.inputs)
         if has_text:
             frame = pd.DataFrame(validate_data(self, X, reset=reset, skip_check_array=True))
+            unusable = (frame.isna() | frame.isin([np.inf, -np.inf])).to_numpy()
         else:
             values = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
             frame = pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None)
+            unusable = ~np.isfinite(values)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         frame = frame.set_axis(list(names), axis="columns")
-        for row, column in np.argwhere((frame.isna() | frame.isin([np.inf, -np.inf])).to_numpy()):
+        for row, column in np.argwhere(unusable):
             where = f"row {frame.index[row]}, column {names[column]!r}"
             raise InputError(f"{where}: the value is missing or infinite (NaN or inf)")
         return frame
@@ -193,10 +195,10 @@ class RaRegressor(RegressorMixin, BaseEstimator):
         columns = []
         for item, (name, column) in zip(self.model_.inputs, frame.items(), strict=True):
             if item.levels:
-                columns.append(_level_indices(column, item))
+                columns.append(_level_indices(column, item).to_numpy())
             else:
-                numbers = column.astype(float) * standard_unit(str(name), split_unit(str(name))[1])[1]
-                columns.append(numbers.abs() if item.feature else numbers)
+                numbers = column.to_numpy(float) * standard_unit(str(name), split_unit(str(name))[1])[1]
+                columns.append(np.abs(numbers) if item.feature else numbers)
         return np.column_stack(columns)
 
 

@@ -30,6 +30,7 @@ def fitted(table):
 
 
 @parametrize_with_checks([RaRegressor("standard", iterations=300)])
+@pytest.mark.slow
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -45,6 +46,7 @@ def test_it_predicts_with_the_integer_model_that_it_saves(table, fitted, tmp_pat
     assert fitted.predict_flags(frame[:2].assign(depth=[0.5, 9])) == [[], ["out_of_range", "new_combination"]]
 
 
+@pytest.mark.slow
 def test_cross_validation_and_grid_search(table):
     frame, ra, groups = table
     quick, folds = RaRegressor(signals=SIGNALS, iterations=10), GroupKFold(2)
@@ -85,6 +87,7 @@ def test_faults_are_named(table, fitted):
 
 
 @pytest.mark.parametrize(("name", "best_peer"), [("aouici-turning", 0.035), ("ita-turning-2", 0.228)])
+@pytest.mark.slow
 def test_it_beats_the_best_peer_on_real_tables(name, best_peer):
     frame = pd.read_csv(shared(f"tables/{name}.csv"))
     ra, groups = frame.pop("Ra"), frame.pop("group").to_numpy()

@@ -33,6 +33,7 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.slow
 def test_the_milling_table_trains_and_run_42_is_named(cli, milling, tmp_path):
     outcome = cli("train", milling, "-o", tmp_path / "mill.json", "--json")
     [result] = outcome.rows
@@ -65,6 +66,7 @@ def test_the_shipped_table_is_the_papers(milling):
     assert ours.equals(pd.read_csv(shared("tables/end-milling.csv")).drop(columns="group"))
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_file_wherever_it_is_made(cli, save, turning, tmp_path):
     made = []
     for name, seed in (("one", 3), ("two", 3), ("three", 4)):
@@ -147,6 +149,7 @@ def test_a_table_is_read_for_prediction_as_it_was_for_training(cli, save, turnin
             predict(model, save(changed), settings=settings)
 
 
+@pytest.mark.slow
 def test_the_command_the_function_and_the_regressor_give_one_model(cli, save, turning, noise, tmp_path):
     rows = turning.loc[turning.index.repeat(2)].reset_index(drop=True)
     table = rows.assign(

@@ -79,6 +79,7 @@ def test_a_wild_signal_does_not_give_a_wild_ra():
     assert np.abs(np.log(ra / problem.ra)).max() < np.log(3)
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_the_file_whatever_the_threads(tmp_path):
     def file(seed, threads):
         with threadpool_limits(threads):

@@ -25,6 +25,7 @@ def outliers(problem):
     return np.flatnonzero(find_outliers(allow_logs(problem), np.random.default_rng(0))).tolist()
 
 
+@pytest.mark.slow
 def test_run_42_is_named_and_spoils_nothing():
     table = milling()
     fit, clean = fit_model(table), fit_model(table.take(np.arange(54) != 41))
@@ -60,6 +61,7 @@ def test_a_group_stays_in_one_fold_and_its_ra_never_reaches_its_own_prediction()
     assert (after.predicted != before.predicted)[~changed].all()
 
 
+@pytest.mark.slow
 def test_the_interval_covers_nine_new_passes_in_ten():
     covered = []
     for seed in range(12):
@@ -89,6 +91,7 @@ def test_a_table_in_order_of_its_settings_is_not_mistaken_for_time():
     ).forward.rows.tolist() == [11, 15]
 
 
+@pytest.mark.slow
 def test_shuffled_ra_is_not_useful():
     problem = turning()
     orders = (np.random.default_rng(seed).permutation(problem.ra) for seed in range(20))
