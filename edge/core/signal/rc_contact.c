@@ -78,7 +78,7 @@ static void set_extent(rc_contact *contact, uint32_t slices_after, const rc_shel
     extent->after = after ? *after : extent->before;
 }
 
-void rc_contact_describe(rc_contact *contact) {
+void rc_contact_describe(rc_contact *contact, bool provisional) {
     const rc_touch *touch = &contact->touch;
     const rc_air *air = &contact->air;
     rc_load load = rc_air_resting_load(air);
@@ -89,11 +89,11 @@ void rc_contact_describe(rc_contact *contact) {
                    &contact->return_load);
     } else if (touch->calm_run >= seen || (low >= seen && rc_touch_is_air(touch, air, &load))) {
         set_extent(contact, rc_greatest(touch->calm_run, low), NULL, &load);
-    } else { /* a first shelf that is light and has no force is a spindle */
-        const rc_shelf *first = &touch->shelves.shelf[0];
-        bool spindle = touch->shelves.count > 0 && first->level < LIGHT(touch->level) &&
-                       first->force < NEGLIGIBLE(touch->level);
-        set_extent(contact, 0, spindle ? first : NULL, NULL);
+    } else {
+        const rc_shelf *spindle = rc_touch_has_spindle(touch) ? &touch->shelves.shelf[0] : NULL;
+        const rc_shelf *coolant =
+            provisional ? rc_shelves_likely_zero(&touch->shelves, LOW(touch->level)) : NULL;
+        set_extent(contact, 0, coolant ? coolant : spindle, NULL);
     }
 }
 
@@ -294,7 +294,7 @@ static rc_contact_event step_on_shelf(rc_contact *contact) {
         stayed && shelf->slices_above >= rc_greatest(SLICES_IN(OVERLOAD_MS), shelf->slices_after / 8);
     if (left_on || (fallen && stood_on_shelf(contact))) {
         rc_load load = rc_air_resting_load(&contact->air);
-        rc_contact_describe(contact);
+        rc_contact_describe(contact, false);
         return stood_on_shelf(contact) ? end(contact, &load) : give_up(contact, &load);
     }
     if (risen || fallen || stayed) {

@@ -66,8 +66,9 @@ rc_contact_event rc_contact_step(rc_contact *contact, const rc_slice *slice);
 /* Whether there is a contact, and it looks like a cut. */
 bool rc_contact_is_cut(const rc_contact *contact);
 
-/* Sets `extent` as if the contact ended now. It goes on all the same. */
-void rc_contact_describe(rc_contact *contact);
+/* Sets `extent` as if the contact ended now. It goes on all the same. Only a `provisional` extent may take
+ * for the zero a shelf that the load has not come back to. */
+void rc_contact_describe(rc_contact *contact, bool provisional);
 
 /* Whether the tool still seems to be in the work, given the latest `load`. */
 bool rc_contact_is_engaged(const rc_contact *contact, const rc_load *load);

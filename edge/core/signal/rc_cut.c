@@ -162,7 +162,7 @@ bool rc_cut_flush(rc_cut *cut) {
 
 /* The oldest window must be placed now, so the contact is judged as far as it has come. */
 static void cut_window(rc_cut *cut, const rc_slicer *slicer) {
-    rc_contact_describe(&cut->contact);
+    rc_contact_describe(&cut->contact, true);
     decide(cut, slicer);
     bool goes_on = cut->windows.added - cut->steady.end < cut->result.bin_slices;
     rc_windows_cut(&cut->windows, cut->steady.first, goes_on ? UINT32_MAX : cut->steady.end);
@@ -231,7 +231,7 @@ bool rc_cut_stop(rc_cut *cut, const rc_slicer *slicer, uint32_t frame, uint32_t 
             latest.mean[axis] = rc_sums_mean(&slicer->slice.sums, axis);
         }
     }
-    rc_contact_describe(contact);
+    rc_contact_describe(contact, false);
     contact->extent.flags |= rc_contact_is_engaged(contact, &latest) ? flags : 0;
     finish(cut, slicer);
     return rc_cut_flush(cut);

@@ -110,3 +110,13 @@ const rc_shelf *rc_shelves_nearest(const rc_shelves *shelves, const rc_air *air,
     }
     return NULL;
 }
+
+const rc_shelf *rc_shelves_likely_zero(const rc_shelves *shelves, uint32_t level) {
+    for (uint32_t i = shelves->count; i-- > 0;) {
+        const rc_shelf *shelf = &shelves->shelf[i];
+        if (shelf->level < level && shelf->slices_above >= shelf->slices_before + shelf->slices_after) {
+            return shelf;
+        }
+    }
+    return NULL;
+}

@@ -60,4 +60,7 @@ const rc_shelf *rc_shelves_returned_to(const rc_shelves *shelves, const rc_air *
 const rc_shelf *rc_shelves_nearest(const rc_shelves *shelves, const rc_air *air, const rc_load *load,
                                    uint32_t level);
 
+/* The highest shelf below `level` that the load has been above for longer than on, or NULL. */
+const rc_shelf *rc_shelves_likely_zero(const rc_shelves *shelves, uint32_t level);
+
 #endif

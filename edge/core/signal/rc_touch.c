@@ -13,6 +13,20 @@ static uint32_t follow(const rc_touch *touch, uint32_t mean, uint32_t value) {
     return (uint32_t)rc_follow((int32_t)mean, (int32_t)value, touch->slices, LEVEL_BITS);
 }
 
+/* Whether the contact, now REST_SLICES old and at this `level`, began with a step and not a ramp. A slice
+ * with a step of height h in it, and a mean of m, has a variance of m * (h - m). A ramp of half a slice has a
+ * third less. */
+static bool was_step(const rc_air *air, uint32_t level) {
+    const rc_load *now = rc_air_recent(air, 0), *first = rc_air_recent(air, REST_SLICES);
+    if (rc_air_distance(air, now, rc_air_recent(air, REST_SLICES - 1)) + air->jitter > STILL(level)) {
+        return false;
+    }
+    uint32_t risen = rc_magnitude(first->mean[air->axis] - air->zero.mean[air->axis]);
+    uint32_t left = rc_magnitude(now->mean[air->axis] - first->mean[air->axis]);
+    uint64_t variance = (uint64_t)(uint32_t)first->deviation * (uint32_t)first->deviation;
+    return left < LIGHT(risen) || variance > (uint64_t)(risen - risen / 4) * left;
+}
+
 void rc_touch_add(rc_touch *touch, const rc_air *air, bool has_shaken) {
     const rc_load *load = rc_air_recent(air, 0);
     uint32_t level = rc_air_level(air, load);
@@ -40,9 +54,8 @@ void rc_touch_add(rc_touch *touch, const rc_air *air, bool has_shaken) {
         touch->deviation =
             calm ? touch->deviation : follow(touch, touch->deviation, (uint32_t)load->deviation);
     }
-    if (touch->slices == REST_SLICES) { /* was its first whole slice already at this load? */
-        uint32_t since_first = rc_air_distance(air, load, rc_air_recent(air, REST_SLICES - 1));
-        touch->abrupt = since_first + air->jitter <= STILL(level);
+    if (touch->slices == REST_SLICES) {
+        touch->abrupt = was_step(air, level);
     }
     rc_shelves_add(&touch->shelves, air, level, rc_air_threshold(air) / 2 + STILL(touch->level));
     touch->newest_level = level;
@@ -51,6 +64,12 @@ void rc_touch_add(rc_touch *touch, const rc_air *air, bool has_shaken) {
 
 bool rc_touch_is_lively(const rc_touch *touch) {
     return 2 * touch->lively_slices >= touch->slices;
+}
+
+bool rc_touch_has_spindle(const rc_touch *touch) {
+    const rc_shelf *first = &touch->shelves.shelf[0];
+    return touch->shelves.count > 0 && first->level < LIGHT(touch->level) &&
+           first->force < NEGLIGIBLE(touch->level);
 }
 
 bool rc_touch_is_at_rest(const rc_touch *touch, const rc_air *air) {
@@ -63,7 +82,9 @@ bool rc_touch_is_at_rest(const rc_touch *touch, const rc_air *air) {
 /* Air is calm and well below the cut, or else next to nothing and much calmer than the cut. */
 bool rc_touch_is_air(const rc_touch *touch, const rc_air *air, const rc_load *load) {
     uint32_t level = touch->shelves.plateau.level;
-    if (rc_air_is_calm(air, load)) {
+    const rc_shelf *first = &touch->shelves.shelf[0];
+    bool as_spindle = rc_touch_has_spindle(touch) && load->deviation <= CALM * first->load.deviation;
+    if (rc_air_is_calm(air, load) || as_spindle) {
         return level < CLEAR(touch->level) || level < rc_air_threshold(air);
     }
     return level < NEGLIGIBLE(touch->level) && CALM * (uint32_t)load->deviation < touch->deviation;

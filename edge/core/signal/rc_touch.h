@@ -31,6 +31,9 @@ void rc_touch_add(rc_touch *touch, const rc_air *air, bool has_shaken);
 /* Whether most of its slices have added vibration. */
 bool rc_touch_is_lively(const rc_touch *touch);
 
+/* Whether its first shelf is light and has no force, like the rumble of a spindle. */
+bool rc_touch_has_spindle(const rc_touch *touch);
+
 /* Whether the level has stayed on one plateau for a rest, and is no longer falling. */
 bool rc_touch_is_at_rest(const rc_touch *touch, const rc_air *air);
 

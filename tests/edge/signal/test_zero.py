@@ -13,7 +13,7 @@ from roughcast.processes.grinder import Grinder
 from roughcast.processes.lathe import Lathe
 from roughcast.processes.machine_tool import Cycle
 from roughcast.processes.mill import Mill
-from support.signals import assert_clean, clock, cut, finals, flags_of, passes_in, sensed
+from support.signals import assert_clean, clock, cut, extractor_for, finals, flags_of, passes_in, sensed
 
 RATE = 4000
 
@@ -70,6 +70,13 @@ def test_coolant_that_stays_on_gives_no_wrong_force_and_spoils_two_parts_at_most
     assert found[-1].flags == ()
 
 
+def test_a_provisional_reading_takes_coolant_for_the_zero():
+    time = clock(12, RATE)
+    frames = sensed(cut(time, 2, 99), offset=jet(time, 1000, (1.2, 99), shaking=0.08))
+    found = extractor_for(frames, RATE).push(frames)[-1]
+    assert (found.flags, found.features["normal_mean"]) == (("provisional",), approx(3000, rel=0.01))
+
+
 def test_coolant_that_stops_with_the_cut_is_flagged():
     time = clock(9, RATE)
     frames = sensed(cut(time, 2, 6), offset=jet(time, 1000, (1.2, 6), shaking=0.08))
@@ -89,12 +96,18 @@ def test_an_amplifiers_reset_and_a_recorders_start_are_no_passes():
     assert_clean(sensed(cut(time, 2, 7), offset=offset), 3000, rate=RATE)
 
 
-def test_a_load_that_adds_no_vibration_is_a_cut_unless_it_is_switched():
+@pytest.mark.parametrize("start", np.arange(2, 2.04, 0.005))
+@pytest.mark.parametrize("ramp", [0.02, 0.05, 0.5])
+def test_a_load_that_adds_no_vibration_is_a_cut(ramp, start):
+    assert_clean(sensed(cut(clock(7, RATE), start, 5, ramp=ramp), vibration=0), 3000, rate=RATE)
+
+
+@pytest.mark.parametrize("start", [2, 2.01, 2.02, 2.03])
+def test_a_load_that_is_switched_on_is_a_cut_only_if_it_shakes(start):
     time = clock(7, RATE)
-    assert_clean(sensed(cut(time, 2, 5, ramp=0.1), vibration=0), 3000, rate=RATE)
-    [switched] = passes_in(sensed(cut(time, 2.01, 5, ramp=1e-4), vibration=0), RATE)
+    [switched] = passes_in(sensed(cut(time, start, 5, ramp=1e-4), vibration=0), RATE)
     assert (switched.flags, switched.features["normal_mean"]) == (("no_contact",), approx(3000, rel=0.01))
-    assert_clean(sensed(cut(time, 2.01, 5, ramp=1e-4)), 3000, rate=RATE)
+    assert_clean(sensed(cut(time, start, 5, ramp=1e-4)), 3000, rate=RATE)
 
 
 @pytest.mark.parametrize("share", [0.25, 0.5, 0.75])
