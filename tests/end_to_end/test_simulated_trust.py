@@ -9,15 +9,17 @@ from roughcast.cli import main
 from roughcast.core.gauge import Gauge
 from roughcast.data.job_values import job_of
 from roughcast.experiment.campaign import write_campaign
-from roughcast.processes.grinder import RECIPROCATING, SINGLE_PASS, Cycle, Grinder
+from roughcast.processes.grinder import PLUNGE, RECIPROCATING, SINGLE_PASS, Cycle, Grinder
 from roughcast_codegen.model_file import load_model
 
-RATE = 10000
+pytestmark = pytest.mark.slow
+
+RATE = 4000
 WRONG = 1.15  # beyond the 90 % interval by this factor, an Ra is wrong and not just unlucky
 
 
 def trained(folder, cycle, *options, seed=0):
-    sheet = write_campaign(folder, seed, cycle=cycle)
+    sheet = write_campaign(folder, seed, rate=RATE, cycle=cycle)
     assert main(["train", str(sheet), "-o", str(folder / "model.json"), *options]) == 0
     return load_model(folder / "model.json")
 
@@ -36,7 +38,7 @@ class Shift:
     """A grinder and a board that is told each part's settings and each dressing."""
 
     def __init__(self, model, seed=100):
-        self.model, self.grinder, self.random = model, Grinder(seed), np.random.default_rng(seed)
+        self.model, self.grinder, self.random = model, Grinder(seed, RATE), np.random.default_rng(seed)
         self.gauge = Gauge(model, RATE, self.grinder.calibration)
 
     def watch(self, frames):
@@ -44,7 +46,9 @@ class Shift:
 
     def grind(self, cycle):
         """A part with settings from the cycle's levels, and each reading with the true Ra at its end."""
-        settings = {name: float(self.random.choice(levels)) for name, levels in cycle.levels.items()}
+        settings = {
+            name: float(self.random.choice(levels)) for name, levels in self.grinder.levels(cycle).items()
+        }
         job = job_of(self.model, {name: str(value) for name, value in settings.items()})
         self.gauge.state.job = job[0]
         start_s = self.grinder.sensor.frames / RATE
@@ -123,3 +127,21 @@ def test_a_dresser_on_the_table_is_not_taken_for_a_part(request, model, cycle):
         results += [(reading, None) for reading in shift.watch(frames)]
     assert sum(truth is None for _, truth in results) == 30
     assert not unflagged_and_wrong(results)
+
+
+@pytest.mark.parametrize("reversal_s", [0.3, 0.8, 1.5])
+def test_a_single_pass_model_flags_every_stroke_of_a_reciprocating_table(pass_model, reversal_s):
+    shift = Shift(pass_model)
+    for _ in range(5):
+        results = shift.grind(Cycle(strokes=3, reversal_s=reversal_s))
+        assert ["unlike_training" in reading.flags for reading, _ in results] == [True] * 3
+
+
+def test_a_model_of_plunge_cycles_reads_their_finish(tmp_path):
+    shift = Shift(trained(tmp_path, PLUNGE))
+    assert shift.model.chain.profile.levels == (2, 2)
+    results = [result for _ in range(20) for result in shift.grind(PLUNGE)]
+    plain = [(reading, truth) for reading, truth in results if not reading.flags]
+    assert len(results) == 20
+    assert len(plain) >= 18
+    assert np.mean([abs(reading.ra_um / truth - 1) for reading, truth in plain]) < 0.08

@@ -4,6 +4,7 @@
 #include "rc_phases.h"
 
 #define PROVISIONAL_AFTER_S 6
+#define MANY_TOUCHES 3 /* each within a second of the last */
 
 /* A version 1 model has no profile. It waits less, since its machine was set up for a prompt reading. */
 #define QUICK_REVERSAL_MS 1000
@@ -74,6 +75,15 @@ static void start_holding(rc_features *extractor) {
     extractor->phase = RC_PHASE_HOLDING;
 }
 
+/* Counts a touch. A whole part that is made in strokes this brief must not go by without a word. */
+static bool is_one_of_many(rc_features *extractor) {
+    uint32_t frame = (uint32_t)extractor->frame;
+    bool follows = frame - extractor->last_touch < (uint32_t)extractor->chain->rate;
+    extractor->touches = (uint8_t)(follows ? rc_least(extractor->touches + 1u, MANY_TOUCHES) : 1);
+    extractor->last_touch = frame;
+    return extractor->touches == MANY_TOUCHES;
+}
+
 static rc_event follow_pass(rc_features *extractor, rc_cut_outcome outcome) {
     const rc_cut *cut = &extractor->cut;
     if (outcome == RC_CUT_NOTHING) {
@@ -84,7 +94,7 @@ static rc_event follow_pass(rc_features *extractor, rc_cut_outcome outcome) {
     if (outcome == RC_CUT_SO_FAR) {
         return report_so_far(extractor);
     }
-    if (cut->result.is_touch) {
+    if (cut->result.is_touch && !is_one_of_many(extractor)) {
         return rc_phase_cancel(extractor);
     }
     if (expects_single_passes(extractor) && cut->result.frames > 0) {

@@ -41,8 +41,10 @@ typedef struct rc_features {
     bool inhibited, gated, gate_open, fault_reported;
     uint8_t blind_slices;  /* to ignore, since they may have frames from before a tare or a fault */
     uint8_t fault_holdoff; /* slices until the last fault is forgotten */
+    uint8_t touches;       /* in quick succession */
     const rc_chain *chain;
-    uint32_t flags; /* for the pass under way, or one that starts at once */
+    uint32_t last_touch; /* the low 32 bits of its frame */
+    uint32_t flags;      /* for the pass under way, or one that starts at once */
     uint64_t frame;
     uint64_t reversal_end; /* a contact that starts before this frame is another stroke on the last part */
     rc_sensor_fit fit;

@@ -182,7 +182,8 @@ def test_a_pass_tells_its_contact_and_its_zero():
     assert set(found.zero_n) == {"normal", "tangential"}
 
 
-def test_strokes_outside_stroke_mode_give_no_good_pass():
+@pytest.mark.parametrize("speed", [3000, 6000, 20000])
+def test_short_strokes_outside_stroke_mode_are_too_short(speed):
     grinder = Grinder(0, cycle=RECIPROCATING)
-    found = FeatureExtractor(RATE, grinder.calibration).push(grinder.cut({}).frames)
-    assert {one.flags for one in found} == {("too_short",)}
+    frames = grinder.cut({"work_speed_mm_min": speed}).frames
+    assert {one.flags for one in FeatureExtractor(RATE, grinder.calibration).push(frames)} == {("too_short",)}

@@ -19,6 +19,8 @@ from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Chain
 from support.signals import clock, cut, sensed
 
+pytestmark = pytest.mark.slow
+
 PAPERS_FEATURES = ["normal_mean", "tangential_mean", "normal_rms", "centroid_hz", "band_share", "low_share"]
 
 
