@@ -8,7 +8,7 @@
 
 /* A version 1 model has no profile. It waits less, since its machine was set up for a prompt reading. */
 #define QUICK_REVERSAL_MS 1000
-#define STROKE_ENTRY_MS 280               /* for a load that has begun to show whether it is a stroke */
+#define STROKE_ENTRY_MS 520               /* for a load that has begun to show whether it is a stroke */
 #define NEXT_STROKE(level) ((level) / 16) /* the lightest contact that counts as one */
 
 void rc_features_init(rc_features *extractor, const rc_chain *chain, const rc_calibration *calibration) {
@@ -115,8 +115,8 @@ static rc_event hold(rc_features *extractor) {
     }
     uint32_t slices = extractor->profile.max_levels > 0 ? RC_SLICES_IN(chain, RC_REVERSAL_MS)
                                                         : RC_SLICES_IN(chain, QUICK_REVERSAL_MS);
-    if (contact->state != RC_IN_AIR && contact->touch.newest_level > contact->touch.level) {
-        slices += RC_SLICES_IN(chain, STROKE_ENTRY_MS); /* a load is rising, and may be that stroke */
+    if (contact->state != RC_IN_AIR && contact->touch.newest_level >= NEXT_STROKE(extractor->found.level)) {
+        slices += RC_SLICES_IN(chain, STROKE_ENTRY_MS); /* there is a load, which may be that stroke */
     }
     uint32_t waited = (uint32_t)extractor->frame - extractor->found.contact_end;
     return waited < rc_slice_frames(chain, slices) ? RC_EVENT_NONE : rc_phase_conclude(extractor, 0);
