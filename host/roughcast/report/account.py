@@ -116,8 +116,8 @@ def _interval(fit: Fit) -> str:
 def _sensor(fit: Fit, dataset: Dataset) -> str:
     if not dataset.measured:
         return (
-            "No sensor is used: the estimate follows from the settings alone, so it cannot show wear, "
-            "chatter or a wrong set-up."
+            "No sensor is used: the estimate rests only on what the board is told, so it cannot notice "
+            "wear, chatter or a wrong set-up."
         )
     if "parameters alone" not in fit.baselines:
         return ""

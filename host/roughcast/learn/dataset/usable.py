@@ -36,7 +36,11 @@ def usable_rows(table: Table, choices: Choices) -> Usable:
             continue
         if choices.skip_bad_rows or not bad:
             return Usable(
-                rest, target, columns, group, {line: f"{column}: {fault}" for line, column, fault in bad}
+                rest,
+                target,
+                columns,
+                group,
+                {line: f"in column {column}, {fault}" for line, column, fault in bad},
             )
         break
     raise BadRowsError(table, bad)
