@@ -54,7 +54,7 @@ class Scenario:
 
 
 ONE_RECIPE = {
-    "lots of 100, with no checks": Scenario(checks=False),
+    "lots of 100, with checks turned off": Scenario(checks=False),
     "lots of 100": Scenario(),
     "lots of 30": Scenario(in_lots(30)),
     "lots of 300": Scenario(in_lots(300)),
