@@ -25,6 +25,8 @@
 /* A profilometer repeats no better than the least; the most keeps the sums within 32 bits. */
 #define MIN_NOISE_DEVIATION RC_LOG_RA_PERCENT(2)
 #define MAX_NOISE_DEVIATION RC_LOG_RA_PERCENT(200)
+
+/* Bounds that no real check reaches, for telling damaged ones. */
 #define MAX_VARIANCE (1 << 28)
 #define MAX_RESIDUAL (31 << RC_LOG_RA_BITS)
 
@@ -226,8 +228,8 @@ static int32_t widened(int32_t own, int32_t added) {
 uint32_t rc_checks_correct(const rc_checks *checks, const rc_conditions *conditions, rc_estimate *estimate) {
     sides own = sides_of(estimate);
     prediction now = predict(checks, checks->count, conditions, noise_variance_of(own));
-    uint32_t ratio = rc_log_ra_ratio(now.correction.mean),
-             deviation = rc_sqrt64((uint64_t)now.correction.variance);
+    uint32_t ratio = rc_log_ra_ratio(now.correction.mean);
+    uint32_t deviation = rc_sqrt64((uint64_t)now.correction.variance);
     int32_t added = rc_proportion(deviation, INTERVAL_THOUSANDTHS_OF_DEVIATION, 1000);
     int32_t below = widened(own.below, added), above = widened(own.above, added);
     estimate->ra = rc_times_ratio(estimate->ra, ratio);

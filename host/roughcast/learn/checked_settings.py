@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughcast.core.network import is_within, setting_indices
+from roughcast.core.network import float_ra, is_within, setting_indices
 from roughcast.learn.problem import Floats, Mask
 from roughcast_codegen.model import MeasuredSetting, Model
 from roughcast_codegen.tables.limits import MAX_MEASURED_SETTINGS, MAX_SETTING_RANGES
@@ -61,12 +61,14 @@ def with_checked_recipes(model: Model, values: Floats) -> Model:
     return replace(model, measured_settings=(*model.measured_settings, *repeated))
 
 
-def with_rough_marks(model: Model, values: Floats, rough: Mask) -> Model:
+def with_rough_marks(model: Model, values: Floats, ra: Floats, rough: Mask) -> Model:
     """Marks the settings near a recipe whose checks were mostly `rough`; clears one that was run again."""
     was_rough, cleared, marked = _in_rough_setting(model, values), [], []
     for recipe, held in _recipes(model, values, was_rough):
-        if not rough[held].any():
-            cleared.append(recipe)
+        ratio = np.median(ra[held] / float_ra(model, values[held]))
+        if ratio <= model.interval[1] and not rough[held].any():
+            offset = model.measured_settings[setting_indices(model, values[held])[0]].offset
+            cleared.append(replace(recipe, offset=offset))
     for recipe, held in _recipes(model, values, rough & ~was_rough):
         if 2 * held.sum() > is_within(model, recipe, values).sum():
             marked.append((recipe, MeasuredSetting(_ranges(model, values[held][0], NEAR), rough=True)))

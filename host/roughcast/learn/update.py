@@ -179,7 +179,7 @@ def update_model(model: Model, values: Floats, ra: Floats) -> Update:
         corrected = after.log_error < (1 - MIN_GAIN) * before.log_error and after.error < before.error
         widened = not corrected and _leaves_too_many_outside(before)
         new = checks.model(correction, everything, move=corrected) if corrected or widened else model
-        new = with_rough_marks(new, values, rough)
+        new = with_rough_marks(new, values, ra, rough)
         if new != model:
             record = {"checks": len(ra), "error_before": before.error, "error_after": after.error}
             new = replace(

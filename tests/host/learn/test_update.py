@@ -105,6 +105,13 @@ def test_a_rough_check_marks_its_setting_and_running_it_again_clears_that_recipe
     assert predict(cleared, pd.concat([DESIGN[26:], nearby]))["flags"].tolist() == [(), ("rough_trial",)]
 
 
+def test_a_rough_setting_that_measures_rough_again_is_never_cleared_at_its_old_estimate(model):
+    near, again = MeasuredSetting({"feed": (0.2, 0.3)}, rough=True), passes(DESIGN[26:], 1.45, seed=3, rows=8)
+    checks = pd.concat([passes(DESIGN[:6], seed=1), again])
+    new = predict(update(replace(model, measured_settings=(near,)), checks).model, again)
+    assert set(new["flags"]) == {("rough_trial",)} or abs(new.attrs["bias"]) < 0.05
+
+
 def test_checks_beyond_the_trained_range_extend_it(model):
     beyond = DESIGN.assign(speed=DESIGN.speed * 1.3)
     new = update(model, passes(beyond, 1.25, seed=1)).model
