@@ -16,8 +16,9 @@ from roughcast_codegen.model import Chain
 
 _LEAD_IN_S = 2  # of air, for the core to find its zero and the noise
 _AIR_SEEN_S = 0.08  # the least air by which the core tells that it started in a cut
-_AIR_AFTER_S = 3.0  # time for the sensor to settle after that cut, if the recording has it
-_ZERO_S = 1.0  # the last of that air is the zero
+_SEARCH_S = 10.0  # after that moment, for air to zero on; later, the zero may have drifted
+_ZERO_S = 0.5  # of that air
+_LOUD_START = 4  # times the deviation in air: a start that is louder is in a cut
 _LIGHTEST_FIRST_CUT = 0.25  # of the later cuts: a lighter load at the start may be coolant or a spindle
 
 
@@ -93,17 +94,35 @@ def _find_contacts(
 
 
 def _with_first_zeroed(recording: Recording, chain: Chain, passes: list[Pass]) -> list[Pass]:
-    """Measures a first pass that had no air before it again, against the air after it."""
-    if not passes or "no_zero" not in passes[0].flags:
+    """Measures a first cut that had no air before it again, against the air after it."""
+    if passes and "no_zero" in passes[0].flags:
+        end_s, later = passes[0].contact_s[1], passes[1:]
+        next_s = later[0].contact_s[0] - _AIR_SEEN_S if later else recording.seconds
+        air = _quietest(recording, (end_s - _AIR_SEEN_S, min(max(next_s, end_s), end_s + _SEARCH_S)))
+    elif all("too_short" in one.flags for one in passes) and recording.seconds > 2 * _ZERO_S:
+        # A cut that fades slowly, with little mean force, slips past the core.
+        air, later = _quietest(recording, (0, recording.seconds)), []
+        end_s = air[0]
+        if _deviation(recording, (0, _ZERO_S)) <= _LOUD_START * _deviation(recording, air):
+            return passes
+    else:
         return passes
-    noticed_s, later = passes[0].contact_s[1], passes[1:]
-    air_end_s = min(noticed_s + _AIR_AFTER_S, later[0].contact_s[0] if later else recording.seconds)
-    air_end_s = max(air_end_s - _AIR_SEEN_S, noticed_s)
-    air = (max(air_end_s - _ZERO_S, noticed_s - _AIR_SEEN_S), air_end_s)
-    again = [one for one in _find_contacts(recording, chain, air, None) if one.end_s < noticed_s]
+    again = [one for one in _find_contacts(recording, chain, air, None) if one.contact_s[0] < end_s]
     heaviest = max(map(_load, later), default=0.0)
     is_cut = again and all(_load(one) > _LIGHTEST_FIRST_CUT * heaviest for one in again)
     return [*again, *later] if is_cut else passes
+
+
+def _deviation(recording: Recording, span: Span) -> float:
+    return float(recording.trace(recording.axes[0], span).std())
+
+
+def _quietest(recording: Recording, span: Span) -> Span:
+    """The stretch of `span` in which the force moves least: what the core took for air may be a lull."""
+    start_s, end_s = span[0], min(span[1], recording.seconds)
+    starts = np.arange(start_s, end_s - _ZERO_S, _ZERO_S / 2)
+    stretches = [(float(start), float(start + _ZERO_S)) for start in starts] or [(start_s, end_s)]
+    return min(stretches, key=lambda stretch: _deviation(recording, stretch))
 
 
 def _load(found: Pass) -> float:

@@ -129,6 +129,13 @@ def test_a_file_that_starts_in_the_cut_is_zeroed_on_the_air_after_it(air_s, mean
     assert (found.start_s, found.end_s) == approx((0.1, 2.9), abs=0.2)
 
 
+def test_a_file_that_starts_in_a_cut_that_fades_away_is_zeroed_too():
+    time = clock(9, RATE)
+    force = np.exp(-(time - 4).clip(0) / 0.3) * 600 * np.sin(2 * np.pi * 90 * time)
+    [found] = find_passes(open_recording(sensed(force, channels=1)[:, 0] / 10, rate=RATE))
+    assert (found.flags, found.features["normal_std"]) == ((), approx(60 / 2**0.5, rel=0.03))
+
+
 def test_coolant_at_the_start_of_a_file_is_no_plain_pass():
     time = clock(10, RATE)
     frames = sensed(cut(time, 4, 8), offset=jet(time, 400, (-1, 2), shaking=0.08), channels=1)
