@@ -43,9 +43,9 @@ class Gauge:
         if lib.rc_gauge_set_job(self.state, job) != lib.RC_OK:
             raise InputError("the job's limits or levels do not suit the model")
 
-    def dressed(self) -> None:
-        """The wheel has just been dressed, or the tool changed."""
-        lib.rc_gauge_dressed(self.state, 0)
+    def dressed(self, passes_ago: int = 0) -> None:
+        """The wheel was dressed, or the tool changed, this many passes ago."""
+        lib.rc_gauge_dressed(self.state, passes_ago)
 
     def measured(self, number: int, ra_um: float | None) -> str:
         """A profilometer's value for a recent pass; None takes it back.
