@@ -1,6 +1,6 @@
 /* What the machine or the converter can tell the extractor: tare, inhibit, gates, spans and faults. */
+#include "rc_features.h"
 #include "rc_fixed.h"
-#include "rc_phases.h"
 
 /* Ends any pass here. It gets the flags `always`, and also `if_cutting` unless the tool has left the work. */
 static rc_event stop(rc_features *extractor, uint32_t always, uint32_t if_cutting) {

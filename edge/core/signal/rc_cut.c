@@ -56,7 +56,7 @@ static void watch_response(rc_cut *cut, const rc_slice *slice) {
 static void remember(rc_cut *cut, const rc_slicer *slicer) {
     if (!cut->windows_started && cut->pending != RC_CUT_ENDED) {
         rc_windows_start(&cut->windows, cut->chain);
-        cut->spectra.count = 0;
+        cut->spectra.count = cut->spectra.seemed_steady = 0;
         cut->windows_start = cut->history.slices;
         cut->windows_started = true;
     }
@@ -98,7 +98,7 @@ static void finish(rc_cut *cut, const rc_slicer *slicer) {
     decide(cut, slicer);
     if (!cut->windows_started) {
         rc_windows_start(&cut->windows, cut->chain);
-        cut->spectra.count = 0;
+        cut->spectra.count = cut->spectra.seemed_steady = 0;
     }
     rc_windows_finish(&cut->windows, cut->steady.first, cut->steady.end);
     cut->windows_started = false;
@@ -119,15 +119,15 @@ static void fail(rc_cut *cut, uint32_t flags, uint32_t frame) {
 static void step_windows(rc_cut *cut) {
     const rc_window_result *window = rc_windows_step(&cut->windows);
     if (window != NULL) {
-        rc_spectra_add(&cut->spectra, window);
+        rc_spectra_add(&cut->spectra, window, window->first >= cut->steady.first);
     }
 }
 
 static void add_features(rc_cut *cut) {
     rc_spectrum total;
-    /* A window was cut where the steady part then seemed to start, and the bins have grown since. */
-    uint32_t first = since(cut->steady.first, 2 * cut->result.bin_slices);
-    cut->result.has_spectrum = rc_spectra_total(&cut->spectra, first, cut->steady.end, &total);
+
+    cut->result.has_spectrum =
+        rc_spectra_total(&cut->spectra, cut->steady.first, cut->steady.end, cut->result.bin_slices, &total);
     if (cut->result.frames > 0) {
         rc_sums_features(&cut->steady.sums, cut->scale, cut->steady.zero.mean, cut->result.feature);
     }

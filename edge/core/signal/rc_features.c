@@ -1,7 +1,6 @@
 #include "rc_features.h"
 
 #include "rc_fixed.h"
-#include "rc_phases.h"
 
 #define PROVISIONAL_AFTER_S 6
 #define MANY_TOUCHES 3 /* each within a second of the last */

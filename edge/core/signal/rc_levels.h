@@ -2,11 +2,19 @@
 #ifndef RC_LEVELS_H
 #define RC_LEVELS_H
 
+#include "rc_bins.h"
 #include "rc_fixed.h"
-#include "rc_outline.h"
 
 #define RC_MAX_LEVELS 5
 #define RC_WHOLE (1 << RC_TAP_BITS) /* a share of 1, as rc_weigh takes it */
+
+/* The force and the vibration of each bin of a contact. Forces, vibrations and levels are as in rc_air.h. */
+typedef struct {
+    uint32_t count;    /* of bins */
+    uint32_t a_second; /* the fewest bins that last a second */
+    bool long_bins;    /* each lasts over two seconds */
+    uint32_t force[RC_BINS], vibration[RC_BINS];
+} rc_outline;
 
 /* What is known of the whole outline. */
 typedef struct {

@@ -1,7 +1,5 @@
 #include "rc_outline.h"
 
-#include "rc_levels.h"
-
 /* Tukey's fences, in halves of the interquartile range. */
 #define INNER_FENCE 3
 #define OUTER_FENCE 6
@@ -42,7 +40,7 @@ static bool is_outlier(uint32_t value, const quartiles *usual, uint32_t halves, 
 /* The last of the entry and the first of the exit are beyond the inner fences. Among a few bins they set the
  * fences themselves, but they are still loud. */
 static bool is_edge(const rc_outline *outline, uint32_t bin, const spread *usual) {
-    uint32_t least = EDGE(usual->force.median + usual->vibration.median);
+    uint32_t least = EDGE(usual->force.median + usual->vibration.median) + usual->vibration.median / 8;
     return is_outlier(outline->force[bin], &usual->force, INNER_FENCE, least) ||
            is_outlier(outline->vibration[bin], &usual->vibration, INNER_FENCE, least) ||
            outline->vibration[bin] > 2 * usual->vibration.median + least;

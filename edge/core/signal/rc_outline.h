@@ -5,15 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "rc_bins.h"
-
-/* Forces, vibrations and levels are as in rc_air.h. */
-typedef struct {
-    uint32_t count;    /* of bins */
-    uint32_t a_second; /* the fewest bins that last a second */
-    bool long_bins;    /* each lasts over two seconds */
-    uint32_t force[RC_BINS], vibration[RC_BINS];
-} rc_outline;
+#include "rc_levels.h"
 
 typedef struct {
     uint32_t first, end; /* bins */

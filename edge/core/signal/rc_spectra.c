@@ -13,25 +13,30 @@ static void make_room(rc_spectra *spectra) {
     }
     rc_spectrum_add(&stretch[best].spectrum, &stretch[best + 1].spectrum);
     stretch[best].end = stretch[best + 1].end;
+    uint32_t earlier = (2u << best) - 1;
+    spectra->seemed_steady = (spectra->seemed_steady & earlier) | (spectra->seemed_steady >> 1 & ~earlier);
     spectra->count--;
     for (uint32_t i = best + 1; i < spectra->count; i++) {
         stretch[i] = stretch[i + 1];
     }
 }
 
-void rc_spectra_add(rc_spectra *spectra, const rc_window_result *window) {
+void rc_spectra_add(rc_spectra *spectra, const rc_window_result *window, bool seems_steady) {
     if (spectra->count == RC_MAX_SPECTRA) {
         make_room(spectra);
     }
+    spectra->seemed_steady |= (uint32_t)seems_steady << spectra->count;
     spectra->stretch[spectra->count++] = *window;
 }
 
-static bool add_up(const rc_spectra *spectra, uint32_t first, uint32_t end, bool wholly, rc_spectrum *total) {
+static bool add_up(const rc_spectra *spectra, uint32_t first, uint32_t end, uint32_t slack, bool wholly,
+                   rc_spectrum *total) {
     bool found = false;
     for (uint32_t i = 0; i < spectra->count; i++) {
         const rc_window_result *stretch = &spectra->stretch[i];
         uint32_t middle = (stretch->first + stretch->end) / 2;
-        if (wholly ? stretch->first >= first && stretch->end <= end : middle >= first && middle < end) {
+        uint32_t start = stretch->first + (spectra->seemed_steady >> i & 1 ? slack : 0);
+        if (middle >= first && middle < end && (!wholly || (start >= first && stretch->end <= end))) {
             rc_spectrum_add(total, &stretch->spectrum);
             found = true;
         }
@@ -39,7 +44,9 @@ static bool add_up(const rc_spectra *spectra, uint32_t first, uint32_t end, bool
     return found;
 }
 
-bool rc_spectra_total(const rc_spectra *spectra, uint32_t first, uint32_t end, rc_spectrum *total) {
+bool rc_spectra_total(const rc_spectra *spectra, uint32_t first, uint32_t end, uint32_t slack,
+                      rc_spectrum *total) {
     rc_clear(total, sizeof *total);
-    return add_up(spectra, first, end, true, total) || add_up(spectra, first, end, false, total);
+    return add_up(spectra, first, end, slack, true, total) ||
+           add_up(spectra, first, end, slack, false, total);
 }

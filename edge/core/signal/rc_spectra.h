@@ -12,13 +12,16 @@
 /* All zeros is empty. */
 typedef struct {
     uint32_t count;
+    uint32_t seemed_steady; /* a bit for each stretch that began in the steady part as it was then known */
     rc_window_result stretch[RC_MAX_SPECTRA]; /* in order; each is a window, or several in a row */
 } rc_spectra;
 
-void rc_spectra_add(rc_spectra *spectra, const rc_window_result *window);
+void rc_spectra_add(rc_spectra *spectra, const rc_window_result *window, bool seems_steady);
 
-/* Adds up those within slices `first` to `end` - 1, or else those that lie mostly there. False if none does.
+/* Adds up those within slices `first` to `end` - 1, or else those that lie mostly there. One that seemed
+ * steady may start `slack` slices earlier, since the start was then known more finely. False if none does.
  */
-bool rc_spectra_total(const rc_spectra *spectra, uint32_t first, uint32_t end, rc_spectrum *total);
+bool rc_spectra_total(const rc_spectra *spectra, uint32_t first, uint32_t end, uint32_t slack,
+                      rc_spectrum *total);
 
 #endif

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from roughcast.core import definitions
 from roughcast.data.passes import find_passes
 from roughcast.data.recordings import open_recording
 from support import shared
@@ -103,3 +104,13 @@ def test_real_recordings_give_one_plain_pass_at_their_marked_force(change):
             wrong.append(mark["file"])
     assert not wrong
     assert len(flagged) <= 0.05 * len(marks)
+
+
+@pytest.mark.parametrize("ramp", [0.3, 0.45, 0.6, 0.9, 1.5])
+@pytest.mark.parametrize("seconds", [3, 7, 14])
+def test_no_window_of_the_spectrum_holds_a_ramp(seconds, ramp):
+    frames = sensed(cut(TIME, 1, 1 + seconds + ramp, ramp=ramp), vibration=0.02)
+    [found] = passes_in(frames, RATE)
+    steady = frames[round((1 + ramp) * RATE) : round((1 + seconds) * RATE), 0]
+    wanted = definitions.normal_features(steady, RATE)
+    assert found.features["centroid_hz"] == approx(wanted["centroid_hz"], rel=0.1)
