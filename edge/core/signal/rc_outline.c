@@ -5,7 +5,7 @@
 #define OUTER_FENCE 6
 
 /* However smooth a cut is, less than these does not count. Each is a share of its level. */
-#define EDGE(level) ((level) / 128)
+#define EDGE(level) ((level) / 1024)
 #define JOLT(level) ((level) / 16 * 5)
 #define BRIEF_CHATTER(level) ((level) / 16)   /* on top of three times the upper quartile of the vibration */
 #define LASTING_CHATTER(level) ((level) / 32) /* on top of twice its median */
