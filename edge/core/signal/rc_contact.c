@@ -158,8 +158,7 @@ static rc_contact_event give_up(rc_contact *contact, const rc_load *zero) {
     return end(contact, zero);
 }
 
-/* The load at rest is more like air than the zero is. The zero was in coolant, or with `maybe_cut` in a cut.
- */
+/* The load at rest is more like air than the zero, which was in coolant or, if `maybe_cut`, in a cut. */
 static rc_contact_event step_down(rc_contact *contact, bool maybe_cut) {
     const rc_air *air = &contact->air;
     rc_load load = rc_air_resting_load(air);

@@ -123,8 +123,7 @@ static rc_stretch find_stretch(const rc_survey *whole, uint32_t first, uint32_t 
     return found;
 }
 
-/* Joins neighbours that differ little, as when a cut grows slowly heavier. Returns how many are left.
- */
+/* Joins neighbours that differ little, as when a cut slowly grows. Returns how many are left. */
 static uint32_t join_alike(const rc_survey *whole, rc_stretch *level, uint32_t count) {
     rc_stretch *last = level;
     for (const rc_stretch *next = level + 1; next != level + count; next++) {

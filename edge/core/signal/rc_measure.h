@@ -39,8 +39,7 @@ typedef struct {
 void rc_measure(rc_measurement *result, rc_steady_sums *steady, const rc_bins *history,
                 const rc_extent *extent, const rc_air *air, uint32_t first_frame);
 
-/* Fills in the sums, from the bins as rc_measure saw them. It is a call of its own so that neither is long.
- */
+/* Fills in the sums, from the bins as rc_measure saw them. Together the two calls would be too long. */
 void rc_measure_add_up(rc_steady_sums *steady, const rc_bins *history);
 
 #endif

@@ -73,8 +73,7 @@ void rc_phase_measure_span(rc_features *extractor);
 /* Adds the contact that has ended to the part. What withholds Ra counts even if the contact does not. */
 void rc_phase_add_to_part(rc_features *extractor);
 
-/* One brief stroke might have been a knock. A gate always gives a reading, if only to say why there is none.
- */
+/* Reports the part, unless it was one brief stroke, which may be a knock. A gate always gives a reading. */
 rc_event rc_phase_conclude_part(rc_features *extractor, uint32_t flags);
 
 #endif

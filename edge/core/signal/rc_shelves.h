@@ -42,8 +42,7 @@ typedef struct {
 
 #define RC_PAUSE_AGE 5
 
-/* Takes the newest slice of `air`. Levels that differ by less than `slack` are alike, however small they are.
- */
+/* Takes the newest slice of `air`. Levels that differ by less than `slack` are always alike. */
 void rc_shelves_add(rc_shelves *shelves, const rc_air *air, uint32_t level, uint32_t slack);
 
 /* The level of `age` slices ago. */
@@ -52,8 +51,7 @@ uint32_t rc_shelves_level(const rc_shelves *shelves, uint32_t age);
 /* The highest, or NULL. */
 const rc_shelf *rc_shelves_top(const rc_shelves *shelves);
 
-/* The shelf on which the load has just come to rest for `rest` slices, after as many well above it, or NULL.
- */
+/* The shelf that the load has been back on for `rest` slices, after as many well above it, or NULL. */
 const rc_shelf *rc_shelves_returned_to(const rc_shelves *shelves, const rc_air *air, uint32_t rest);
 
 /* The highest shelf below `level` that `load` is nearer to than it is to the zero, or NULL. */

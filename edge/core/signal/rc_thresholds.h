@@ -25,9 +25,7 @@
 #define PLUNGE_LOW_LOAD_MS 120000 /* the same, where it may be a finishing stage */
 
 /* Ratios of a deviation to the noise in air. One slice's deviation scatters by up to a sixth. */
-#define LIVELY(noise)                                                                                        \
-    ((noise) + (noise) / 4)                    /* in most slices: something adds vibration, if only a little \
-                                                */
+#define LIVELY(noise) ((noise) + (noise) / 4)  /* in most slices: something adds a little vibration */
 #define AS_CALM(noise) ((noise) + (noise) / 2) /* over a rest: nothing does */
 #define CALM 2
 #define SHAKING 3

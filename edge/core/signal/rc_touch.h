@@ -43,8 +43,7 @@ bool rc_touch_is_air(const rc_touch *touch, const rc_air *air, const rc_load *lo
 /* The calm load from which a cut that has just begun to shake has risen, or NULL if that is the zero. */
 const rc_load *rc_touch_foot(const rc_touch *touch, const rc_air *air);
 
-/* Whether it paused, between slices `first` and `end`, at a force that is neither air nor the cut's `level`.
- */
+/* Whether it paused, between slices `first` and `end`, at a force that is neither air nor `level`. */
 bool rc_touch_has_odd_shelf(const rc_touch *touch, const rc_air *air, uint32_t first, uint32_t end,
                             uint32_t level);
 
