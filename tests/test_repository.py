@@ -4,9 +4,8 @@ import sys
 
 from roughcast.cli import COMMANDS
 from support import ROOT
+from support.manual import PAGES
 from toolchain.docs import stale_pages
-
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("hardware/*.md")]
 
 
 def test_rendered_docs_are_current():
@@ -18,7 +17,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert not [
         (page.name, link) for page in PAGES for link in links[page] if not (page.parent / link).exists()
     ]
-    assert {ROOT / link for link in links[ROOT / "README.md"]} >= set(ROOT.glob("docs/*.md"))
+    assert {ROOT / link for link in links[ROOT / "README.md"]} >= set(ROOT.glob("docs/**/*.md"))
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -14,7 +14,7 @@ RENDERED = re.compile(r"^(<!-- rendered: (\S+) -->\n).*?^(<!-- end -->)$", re.DO
 def stale_pages() -> dict[Path, str]:
     """Each page that is out of date, with the text that it should have."""
     stale = {}
-    for page in (*ROOT.glob("docs/*.md"), *ROOT.glob("hardware/*.md")):
+    for page in (*ROOT.glob("docs/**/*.md"), *ROOT.glob("hardware/*.md")):
         text = page.read_text(encoding="utf-8")
         fresh = RENDERED.sub(
             lambda part: part[1] + render(f"docs/{part[2]}.md.j2", **all_tables()) + part[3], text
