@@ -26,7 +26,7 @@ def upload(model):
 def save(scale):
     def action(board):
         board.calibrate({"normal": (1, scale), "tangential": (0, -scale)})
-        board.set({"ra_max": str(100 * scale)})
+        board.set_defaults({"ra_max": str(100 * scale)})
         board.define_recipe(1, {"depth_um": 300 * scale})
         board.save()
 

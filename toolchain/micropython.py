@@ -15,10 +15,11 @@ SHELL = EDGE / "micropython"
 DRIVERS = EDGE / "rp2040"
 PREFIX = "mp_"
 ELSEWHERE = 0x20012340
+HELD_READINGS = 32  # half the bare-metal firmware's, which spares 12 kB of the heap
 
 
 def _link(sources: list[Path], address: int, elf: Path) -> tuple[bytes, dict[str, int]]:
-    options = ("-Os", "-fPIC", "-fvisibility=hidden", f"-I{DRIVERS}")
+    options = ("-Os", "-fPIC", "-fvisibility=hidden", f"-I{DRIVERS}", f"-DRC_HELD_READINGS={HELD_READINGS}")
     script = elf.with_suffix(".ld")
     script.write_text(
         f"BASE = {address};\n" + (SHELL / "code.ld").read_text(encoding="utf-8"), encoding="utf-8"

@@ -38,9 +38,6 @@ static inline uint32_t rc_comb(uint32_t *state, uint32_t integral) {
     return third;
 }
 
-/* The whole product. On a Cortex-M0+ this takes a third as long as the compiler's 64-bit multiplication. */
-int64_t rc_multiply(int32_t one, int32_t other);
-
 /* value * weight / 2^RC_TAP_BITS, for a weight of 16 bits, without a 64-bit product. */
 uint32_t rc_weigh(uint32_t value, int32_t weight);
 

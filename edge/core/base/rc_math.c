@@ -1,8 +1,20 @@
 #include "rc_math.h"
 
-#include "rc_fixed.h"
-
 #define ONE_Q30 ((uint32_t)1 << 30)
+
+int64_t rc_multiply(int32_t one, int32_t other) {
+#if defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB == 1
+    /* This CPU keeps only the low word of a product, so the high word is put together from 16-bit halves. */
+    int32_t one_high = one >> 16, other_high = other >> 16, one_low = one & 0xffff,
+            other_low = other & 0xffff;
+    int32_t first = one_high * other_low + (int32_t)((uint32_t)one_low * (uint32_t)other_low >> 16);
+    int32_t second = one_low * other_high + (first & 0xffff);
+    int32_t high = one_high * other_high + (first >> 16) + (second >> 16);
+    return (int64_t)((uint64_t)(uint32_t)high << 32 | (uint32_t)one * (uint32_t)other);
+#else
+    return (int64_t)one * other;
+#endif
+}
 
 /* Digit by digit, as on paper: each pair of the value's bits gives one bit of the root. */
 uint32_t rc_sqrt64(uint64_t value) {

@@ -12,8 +12,7 @@
 #define RC_PIN_OK 1u    /* output: the current reading's verdict is ok */
 #define RC_PIN_VALID 2u /* output: there is a current reading with an Ra */
 
-/* The readings take two fifths of rc_board. A shell that is short of RAM may compile the core to hold fewer.
- */
+/* The readings take two fifths of rc_board. A shell that is short of RAM may define this lower. */
 #ifndef RC_HELD_READINGS
 #define RC_HELD_READINGS RC_HISTORY
 #endif

@@ -8,6 +8,9 @@
 #define NORMAL (1u << RC_AXIS_NORMAL)
 #define NOISE_RATIO 3 /* to the noise in training, either way: more is another set-up, or a fault */
 
+/* The image and rc_sensor_fit have one byte for a set of features. */
+typedef char features_fit_a_byte[RC_FEATURE_COUNT <= 8 ? 1 : -1];
+
 /* The mean of each axis is the feature of the same number, and all other features are of the normal axis. */
 rc_sensor_fit rc_sensor_fit_of(const rc_slicer *slicer) {
     uint32_t features = slicer->chain->features, calibrated = 0;

@@ -1,23 +1,11 @@
 """Results go to standard output; progress and notes go to standard error."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-_ARGUMENT = re.compile(r"`([a-z_]+)=([^`]*)`")
-
-
-def as_options(message: str) -> str:
-    """The library writes an argument as `max_ra=` or `scale=1`; a command user types --max-ra, --scale 1."""
-
-    def option(argument: re.Match[str]) -> str:
-        name, value = argument.groups()
-        name = "set" if name == "settings" else name.replace("_", "-")
-        return f"--{name}" if value in ("", "True") else f"--{name} " + value.strip("'")
-
-    return _ARGUMENT.sub(option, message)
+from roughcast.report.option_names import as_options
 
 
 def print_json(result: Mapping[str, object]) -> None:

@@ -24,6 +24,12 @@ def describe_estimate(
     return f"{quantity} {ra} {unit} (90 %: {low} to {high})"
 
 
+def describe_forecast(parts_left: int) -> str:
+    if parts_left == 0:
+        return "dress or change the tool now"
+    return f"about {parts_left} part{'s' * (parts_left > 1)} left"
+
+
 @dataclass(frozen=True)
 class Reading:
     """A pass and its estimate. Roughness is in micrometres, and None where there is no value."""
@@ -63,7 +69,7 @@ class Reading:
             if round(self.correction, 2) != 1
             else []
         )
-        words += [f"parts left: about {self.parts_left}"] if self.parts_left is not None else []
+        words += [describe_forecast(self.parts_left)] if self.parts_left is not None else []
         words += [f"[{' '.join(self.flags)}]"] if self.flags else []
         return "  ".join(words)
 

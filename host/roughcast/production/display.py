@@ -4,7 +4,7 @@ import math
 import time
 from dataclasses import dataclass
 
-from roughcast.core.reading import Reading
+from roughcast.core.reading import Reading, describe_forecast
 from roughcast.device.messages import Job
 from roughcast.production import advice
 from roughcast.production.state import CheckEntry, PassEntry, View
@@ -150,14 +150,6 @@ def _job_warnings(view: View) -> list[str]:
     return advice.unset_advice(view.info, parameters) + advice.range_advice(view.info, parameters, {})
 
 
-def _forecast(parts_left: int | None) -> str:
-    if parts_left is None:
-        return ""
-    if parts_left == 0:
-        return "dress or change the tool now"
-    return f"about {parts_left} part{'s' * (parts_left > 1)} left"
-
-
 def display(view: View, chosen_unit: Unit | None = None) -> Display:
     """What a screen should show now."""
     unit, last = shown_unit(view, chosen_unit), _last_pass(view)
@@ -196,5 +188,5 @@ def display(view: View, chosen_unit: Unit | None = None) -> Display:
         limit=limit,
         limit_kind=limit_kind,
         limit_unit=typed_unit.label,
-        forecast=_forecast(view.parts_left),
+        forecast="" if view.parts_left is None else describe_forecast(view.parts_left),
     )

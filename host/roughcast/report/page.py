@@ -5,6 +5,8 @@ from html import escape
 import jinja2
 import numpy as np
 
+from roughcast.report.option_names import as_options
+
 
 def percent(fraction: float) -> str:
     return f"{100 * fraction:.1f} %"
@@ -33,7 +35,9 @@ _PAGES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_PAGES.filters.update(percent=percent, figure=figure, two_places=two_places, unit=unit_label)
+_PAGES.filters.update(
+    percent=percent, figure=figure, two_places=two_places, unit=unit_label, as_options=as_options
+)
 
 
 def render_page(template: str, **values: object) -> str:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from roughcast import replay
 from roughcast.core.gauge import Gauge
 from roughcast.core.network import IntegerNetwork
 from roughcast.data.capture import Counts, save_capture
@@ -148,6 +149,14 @@ def test_the_gauge_counts_since_dressing_for_the_model_but_vouches_only_once_it_
     readings += finals(gauge.push(np.vstack([grinder.cut({}).frames for _ in range(2)])))
     assert [r.flags for r in readings] == [("dressing_unknown",), (), ()]
     assert [r.ra_um for r in readings] == IntegerNetwork(model).predict([[2, 1], [2, 1], [2, 2]]).ra.tolist()
+
+
+def test_replay_takes_the_passes_since_dressing_from_a_capture(tmp_path):
+    model, grinder = random_model([parameter("feed"), counter()]), Grinder(seed=3)
+    counts = Counts(10_000, grinder.calibration, grinder.cut({}).frames)
+    save_capture(tmp_path / "pass.npz", counts, {}, notes={"since_dressing": 7})
+    [reading] = finals(replay(model, tmp_path / "pass.npz", settings={"feed": 2}))
+    assert (reading.since_dressing, reading.ra_um) == (7, IntegerNetwork(model).predict([[2, 7]]).ra[0])
 
 
 def test_what_is_left_of_a_cut_after_a_fault_is_not_a_second_part():

@@ -26,7 +26,7 @@ def test_the_slowest_flash_loses_no_byte_of_the_line_and_raises_no_fault():
     # A person's commands do not wait for answers: these arrive while a sector is being erased.
     pico.console.write(b"save\n" + b"set depth_um=7\n" * 60)
     pico.run(1.2)
-    assert pico.console.read().count(b"p1=7") == 60
+    assert pico.console.read().count(b" ok p1=7") == 60
     assert pico.boots == 2
 
 
@@ -40,5 +40,5 @@ def test_the_console_is_heard_across_the_end_of_its_transfer_count():
     pico.run(0.01)
     pico.console.write(b"\n" * 1000 + b"set depth_um=7\n" * 10)
     pico.run(0.2)
-    assert pico.console.read().count(b"p1=7") == 10
+    assert pico.console.read().count(b" ok p1=7") == 10
     assert receiver.remaining > 2**30
