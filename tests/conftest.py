@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -10,10 +11,20 @@ from support.rig import Rig
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("SCIPY_ARRAY_API", "1")  # or scikit-learn skips one of its estimator checks
 
+UNAVAILABLE_MARKERS = ("uf2", "posix") if sys.platform == "win32" else ("uf2",)
+
+
+def pytest_configure(config):
+    """Leaves out the tests that cannot run here, whatever else `-m` chooses, unless it names them."""
+    chosen = config.option.markexpr
+    config.left_out = [name for name in UNAVAILABLE_MARKERS if name not in chosen]
+    terms = [f"({chosen})"] if chosen else []
+    config.option.markexpr = " and ".join(terms + [f"not {name}" for name in config.left_out])
+
 
 def pytest_terminal_summary(terminalreporter, config):
-    if config.option.markexpr == "not uf2":
-        terminalreporter.write_line("Left out: the tests on MicroPython's own UF2. See `pytest --markers`.")
+    for name in config.left_out:
+        terminalreporter.write_line(f"Left out: the tests marked {name}. See `pytest --markers`.")
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,7 +1,9 @@
+import ast
 import re
 import subprocess
 import sys
 
+import roughcast
 from roughcast.cli import COMMANDS
 from support import ROOT
 from support.manual import PAGES
@@ -34,3 +36,18 @@ def test_help_lists_every_command_and_imports_nothing_heavy():
     )
     assert words >= set(COMMANDS)
     assert not words & {"numpy", "pandas", "rich", "jinja2", "_cffi_backend"}
+
+
+def test_every_public_name_is_typed_and_documented():
+    source = ast.parse((ROOT / "host" / "roughcast" / "__init__.py").read_bytes())
+    [for_type_checkers] = (node.body for node in source.body if isinstance(node, ast.If))
+    typed = {
+        node.names[0].name: node.module for node in for_type_checkers if isinstance(node, ast.ImportFrom)
+    }
+    assert typed == {name: getattr(roughcast, name).__module__ for name in roughcast.__all__}
+    assert not [name for name in roughcast.__all__ if not getattr(roughcast, name).__doc__]
+
+
+def test_the_version_is_the_changelogs_newest(cli):
+    newest = re.search(r"^## (.+)$", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE)[1]
+    assert (roughcast.__version__, cli("--version").out) == (newest, f"roughcast {newest}\n")

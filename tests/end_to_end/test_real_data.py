@@ -8,7 +8,12 @@ import pytest
 from support import command_line, shared
 
 ROLES = ("--normal", "Fz", "--tangential", "Fx", "--axial", "Fy")
-INTEGERS = ("ra_um", "low_um", "high_um", "flags")
+
+
+def widens(reading, estimate):
+    """A live board that has had no check gives the model's Ra in a wider interval."""
+    same = (reading["ra_um"], reading["flags"]) == (estimate["ra_um"], estimate["flags"])
+    return same and reading["low_um"] < estimate["low_um"] and reading["high_um"] > estimate["high_um"]
 
 
 @contextmanager
@@ -33,10 +38,13 @@ def test_turning_pass_reads_the_same_over_serial_as_in_replay(cli, tmp_path):
     assert replayed["features"]["normal_mean"] == pytest.approx(739.8, rel=0.02)
     with simulating(model, recording, *ROLES, "--speed", 10) as port:
         readings = finished(cli, "monitor", port, *settings, "--count", 2, "--timeout", 60)
-        played = finished(cli, "replay", model, recording, *ROLES, *settings, "--port", port, "--timeout", 60)
-    assert len(readings + played) == 3
-    for reading in readings + played:
-        for key in (*INTEGERS, "features", "parameters", "start_s", "end_s", "model"):
+        [played] = finished(
+            cli, "replay", model, recording, *ROLES, *settings, "--port", port, "--timeout", 60
+        )
+    assert [widens(reading, replayed) for reading in readings] == [True, True]
+    assert (played["low_um"], played["high_um"]) == (replayed["low_um"], replayed["high_um"])
+    for reading in (*readings, played):
+        for key in ("ra_um", "flags", "features", "parameters", "start_s", "end_s", "model"):
             assert reading[key] == replayed[key], key
 
 
@@ -49,5 +57,5 @@ def test_milling_model_gives_the_same_ra_over_serial_as_predict(cli, tmp_path):
     [predicted] = cli("predict", model, *settings, "--json").rows
     with simulating(model, "--listen", "127.0.0.1:0", "--speed", 20) as port:
         [reading] = finished(cli, "monitor", port, *settings, "--count", 1, "--timeout", 60)
-    assert [reading[key] for key in INTEGERS] == [predicted[key] for key in INTEGERS]
+    assert widens(reading, predicted)
     assert 1.3 < reading["ra_um"] < 2.2 and reading["flags"] == []

@@ -102,7 +102,8 @@ def interval_span(fit: Fit) -> str:
 def _interval(fit: Fit) -> str:
     sentences = (
         f"The 90 % interval runs from {interval_span(fit)} of the estimate, "
-        f"so an ok needs an estimate under {100 / fit.model.interval[1]:.0f} % of the limit. "
+        f"so an ok needs an estimate under {100 / fit.model.interval[1]:.0f} % of the limit, "
+        "or less on a board that has had no recent check. "
         f"In validation, {100 * fit.held_out.coverage:.0f} % of the passes fell inside"
     )
     if fit.held_out.coverage >= _LOW_COVERAGE:

@@ -1,9 +1,11 @@
 """HTML pages that need no other file. Every value is escaped unless it is marked as markup."""
 
+import re
 from html import escape
 
 import jinja2
 import numpy as np
+from markupsafe import Markup
 
 from roughcast.report.option_names import as_options
 
@@ -28,6 +30,11 @@ def unit_label(unit: str) -> str:
     return "µm" if unit == "um" else unit
 
 
+def prose(message: str) -> Markup:
+    """One of the library's messages, with its arguments as options and what is in backticks as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(as_options(message))))
+
+
 _PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("roughcast.report"),
     autoescape=True,
@@ -35,9 +42,7 @@ _PAGES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_PAGES.filters.update(
-    percent=percent, figure=figure, two_places=two_places, unit=unit_label, as_options=as_options
-)
+_PAGES.filters.update(percent=percent, figure=figure, two_places=two_places, unit=unit_label, prose=prose)
 
 
 def render_page(template: str, **values: object) -> str:

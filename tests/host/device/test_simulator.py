@@ -3,7 +3,6 @@
 import math
 import os
 import subprocess
-import sys
 import time
 from itertools import islice
 
@@ -32,7 +31,6 @@ from support.models import feature, random_model
 from support.rig import JOB, MODEL, OTHER_MODEL, RATE, ground_pass
 
 PATIENT = 60
-NEEDS_PTY = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 LINKS = pytest.mark.parametrize("listen", [None, "127.0.0.1:0"], ids=["default port", "socket"])
 
 
@@ -193,7 +191,7 @@ def test_faults_and_pins():
             sim.fault("gremlins")
 
 
-@NEEDS_PTY
+@pytest.mark.posix
 def test_a_late_reader_is_handed_nothing_old():
     with simulated() as sim:
         with serial.Serial(sim.port):
@@ -207,7 +205,7 @@ def test_a_late_reader_is_handed_nothing_old():
     assert int(line.fields.get("pass") or line.fields["passes"]) >= passes
 
 
-@NEEDS_PTY
+@pytest.mark.posix
 @pytest.mark.slow
 def test_a_stalled_reader_does_not_stop_it_and_ends_at_the_newest(monkeypatch):
     monkeypatch.setattr(ports, "PATIENCE_S", 0.05)
@@ -224,7 +222,7 @@ def test_a_stalled_reader_does_not_stop_it_and_ends_at_the_newest(monkeypatch):
         assert any(isinstance(event, Gap) for event in events)
 
 
-@NEEDS_PTY
+@pytest.mark.posix
 def test_a_port_in_use_or_missing_is_named(tmp_path):
     with simulated() as sim, Board(sim.port, PATIENT), pytest.raises(DeviceError, match="another program"):
         Board(sim.port)
@@ -236,7 +234,7 @@ def test_a_port_in_use_or_missing_is_named(tmp_path):
         Board("socket://127.0.0.1")
 
 
-@NEEDS_PTY
+@pytest.mark.posix
 @pytest.mark.slow
 def test_the_command_prints_its_ports_and_stops_cleanly(tmp_path):
     save_model(MODEL, tmp_path / "model.json")

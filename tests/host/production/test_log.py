@@ -1,6 +1,5 @@
 import csv
 import shutil
-import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -97,7 +96,7 @@ def test_only_a_log_is_taken_for_one():
     assert {path.name for path in RELEASED.iterdir() if is_log(path)} == {"log.csv", "log.jsonl"}
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot move an open file")
+@pytest.mark.posix  # Windows cannot move an open file
 @pytest.mark.parametrize("change", ["moved", "emptied", "saved over"])
 def test_log_follows_its_name(tmp_path, change):
     path, other = tmp_path / "log.csv", tmp_path / "other.csv"
