@@ -21,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import roughcast
 from roughcast.cli.output import print_json, print_table
 from roughcast.device.simulator import SimulatedBoard
 from roughcast.experiment.campaign import write_campaign
@@ -74,11 +75,22 @@ def jobs(scale: int) -> Iterator[tuple[str, str, Callable[[], object]]]:
     regressor, inputs = RaRegressor(), table.drop(columns="Ra")
     yield "RaRegressor.fit", rows, partial(regressor.fit, inputs, table.Ra)
     yield "RaRegressor.predict", rows, partial(regressor.predict, inputs)
+    yield "roughcast.train", rows, partial(roughcast.train, table)
+    yield "roughcast.predict", rows, partial(roughcast.predict, regressor.model_, table)
+
+    later = turning_table(6 * scale).eval("Ra = 1.3 * Ra")
+    later.to_csv("later.csv", index=False)
+    checks = f"{len(later)} checks"
+    yield "update", checks, partial(run, "update", "table.json", "later.csv", "-o", "updated.json")
+    yield "roughcast.update", checks, partial(roughcast.update, regressor.model_, later)
 
     sheet = write_campaign(Path(), seed=100 + scale, replicates=scale)
     yield "train SHEET", f"{27 * scale} recordings", partial(run, "train", sheet, "-o", "model.json")
     write_recording(Path("passes.csv"), scale)
     yield "features", f"{scale} passes", partial(run, "features", "passes.csv")
+    yield "features --plot", f"{scale} passes", partial(run, "features", "passes.csv", "--plot", "passes.png")
+    forces = pd.read_csv("passes.csv")
+    yield "roughcast.features", f"{scale} passes", partial(roughcast.features, forces)
     yield "replay", f"{scale} passes", partial(run, "replay", "model.json", "passes.csv", *CENTRE)
 
     factors = [f"--factor={name}={','.join(map(str, levels))}" for name, levels in LEVELS.items()]
@@ -98,7 +110,9 @@ def jobs(scale: int) -> Iterator[tuple[str, str, Callable[[], object]]]:
             yield "configure", "", partial(run, "configure", board.port, "--recipe", 1, *CENTRE)
             yield "flash", "", partial(run, "flash", "model.json", "--port", board.port)
         board.run()
-        yield "monitor", f"{scale} passes", partial(run, "monitor", board.port, *CENTRE, "--count", scale)
+        watch = (*CENTRE, "--count", scale, "--log", "log.csv")
+        yield "monitor", f"{scale} passes", partial(run, "monitor", board.port, *watch)
+        yield "report", "that log", partial(run, "report", "log.csv", "-o", "log.html")
     if scale == 1:
         for target in ("c", "pico", "micropython"):
             yield (

@@ -6,15 +6,21 @@ import shlex
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
+import roughcast
 from support import ROOT, run_process
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """An environment in which `roughcast` is the wheel's."""
+    if ROOT not in Path(roughcast.__file__).resolve().parents:
+        return os.environ  # it is a wheel's already, as in .ci/windows
     folder = tmp_path_factory.mktemp("installed")
     # Built from the source archive, so that a file missing from either is noticed.
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", "-o", folder, ROOT], check=True)
