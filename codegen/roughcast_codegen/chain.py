@@ -78,14 +78,6 @@ def choose_rates(rate: float, cutoff_hz: float) -> Rates:
     return Rates(rate, round(rate) if direct else middle << lib.RC_MAX_DECIMATION_BITS, middle)
 
 
-def core_rate(recording_rate: float, cutoff_hz: float) -> int:
-    """The rate in Hz at which the host should give a recording to the core.
-
-    It is the recording's own if the core need not resample that. The host's resampler is the more exact.
-    """
-    return choose_rates(recording_rate, cutoff_hz).inputs
-
-
 def _fixed(values: Any, bits: int) -> Any:
     """Rounded to `bits` fraction bits, as Python integers in lists."""
     return np.rint(np.asarray(values) * 2.0**bits).astype(int).tolist()

@@ -8,9 +8,9 @@
 #include "rc_line_writer.h"
 #include "rc_modbus.h"
 #include "rc_report.h"
+#include "rc_storage_task.h"
 #include "rc_supervisor.h"
 #include "rc_transfer.h"
-#include "rc_update.h"
 
 #define DEBOUNCE_US 5000u           /* a relay's contacts have settled by then */
 #define MAX_ORDINARY_TICK_US 10000u /* a longer tick spans a stall */
@@ -157,8 +157,8 @@ void rc_board_stored(rc_board *board) {
         rc_backup_continue(board);
         return;
     }
-    rc_error error = rc_update_continue(board);
-    if (!rc_update_is_pending(board)) {
+    rc_error error = rc_storage_task_continue(board);
+    if (!rc_storage_task_is_pending(board)) {
         rc_console_answer_pending(board, error);
     }
 }

@@ -54,8 +54,8 @@ void mp_dressed(mp_gauge *state) {
     rc_gauge_dressed(&state->gauge, 0);
 }
 
-void mp_new_wheel(mp_gauge *state) {
-    rc_gauge_new_wheel(&state->gauge);
+void mp_new_tool(mp_gauge *state) {
+    rc_gauge_new_tool(&state->gauge);
 }
 
 uint32_t mp_measured(mp_gauge *state, const rc_reading *reading, int32_t ra) {

@@ -167,9 +167,9 @@ class Gauge:
         """Say that the wheel was dressed or the tool changed."""
         _core.run("dressed", self._state)
 
-    def new_wheel(self) -> None:
+    def new_tool(self) -> None:
         """Say that the wheel, the insert or the lot is new, so that the checks so far no longer hold."""
-        _core.run("new_wheel", self._state)
+        _core.run("new_tool", self._state)
 
     def measured(self, number: int, ra_um: float | None) -> bool:
         """A profilometer's value for a recent pass; None takes it back. False if the model disagrees."""

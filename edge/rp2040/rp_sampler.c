@@ -10,6 +10,9 @@
 #define DRIFT_FRAMES 3        /* a frame's worth comes from when we happen to look */
 #define DRIFT_BITS 8          /* the rate may be off by 1/256 */
 
+/* A new front end must be added to run, rp_sampler_start and decode, or it would be taken for an AD7606. */
+typedef char every_front_end_is_handled[RP_FRONTEND_COUNT == 4 ? 1 : -1];
+
 static uint32_t ads131_inputs(const rp_sampler *sampler) {
     const uint32_t frontend = sampler->setup.frontend;
     return frontend == RP_FRONTEND_ADS131M04 ? 4 : frontend == RP_FRONTEND_ADS131M02 ? 2 : 0;

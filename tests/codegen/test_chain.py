@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 from scipy import signal
 
-from roughcast_codegen.chain import CUTOFFS_HZ, MAX_RATE, MIN_RATE, check_rate, core_rate, design_chain
+from roughcast_codegen.chain import CUTOFFS_HZ, MAX_RATE, MIN_RATE, check_rate, design_chain
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import OpenImage, build_image
 from roughcast_codegen.model import Chain
@@ -74,12 +74,3 @@ def test_a_model_refuses_only_a_rate_that_cannot_supply_its_features():
     assert OpenImage(build_image(model("normal_mean", "centroid_hz"), 1000)).pointer.chain.rate == 1000
     assert OpenImage(build_image(model("normal_mean", "band_share"), 500)).pointer.chain.rate == 500
     check_rate(500, Chain(cutoff_hz=250), ["normal_std"])
-
-
-@pytest.mark.parametrize(
-    ("recorded", "cutoff_hz", "wanted"),
-    [(10000, 500, 10000), (2000.0, 500, 2000), (25600, 500, 10000), (1652.9, 500, 10000), (80, 40, 2000)],
-)
-def test_the_host_gives_the_core_a_rate_that_it_need_not_resample(recorded, cutoff_hz, wanted):
-    assert core_rate(recorded, cutoff_hz) == wanted
-    assert design_chain(Chain(cutoff_hz), wanted, []).slice_inputs * lib.RC_SLICES_A_SECOND == wanted

@@ -141,7 +141,7 @@ void rc_supervisor_dressed(rc_board *board, uint32_t passes_ago) {
 
 void rc_supervisor_new_tool(rc_board *board) {
     rc_supervisor_dressed(board, 0);
-    rc_gauge_new_wheel(&board->gauge);
+    rc_gauge_new_tool(&board->gauge);
     if (board->gauge.checks.count > 0) { /* not urgent: a turret may index a new insert for every part */
         rc_backup_request(board, false);
     }

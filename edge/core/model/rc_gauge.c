@@ -260,7 +260,7 @@ uint32_t rc_gauge_correction(const rc_gauge *gauge) {
     return rc_checks_correct(&gauge->checks, &conditions, &any);
 }
 
-void rc_gauge_new_wheel(rc_gauge *gauge) {
+void rc_gauge_new_tool(rc_gauge *gauge) {
     gauge->checks.batch++;
     rc_trend_clear(&gauge->trend);
 }

@@ -92,7 +92,7 @@ uint32_t rc_gauge_correction(const rc_gauge *gauge);
 
 /* The wheel, the insert or the material is new, so the checks so far no longer hold. A new lot in the job
  * does the same by itself. */
-void rc_gauge_new_wheel(rc_gauge *gauge);
+void rc_gauge_new_tool(rc_gauge *gauge);
 
 /* Takes a copy of `gauge.checks` that was stored before a boot; call it before the first pass. False, and
  * no change, if it is damaged or belongs to another model. */

@@ -4,8 +4,8 @@
 #include "rc_history.h"
 #include "rc_job_parser.h"
 #include "rc_names.h"
+#include "rc_storage_task.h"
 #include "rc_supervisor.h"
-#include "rc_update.h"
 
 /* `set`, or with `from_scratch`, `start`. */
 static rc_error change_job(rc_board *board, rc_text pairs, bool from_scratch, rc_text *refused) {
@@ -194,7 +194,7 @@ rc_error rc_commands_do(rc_board *board, rc_command command, rc_text arguments, 
                : rc_config_parse_aux(&board->config, arguments) ? RC_ERROR_NONE
                                                                 : RC_ERROR_BAD_ARGUMENT;
     case RC_COMMAND_SAVE:
-        return rc_text_size(arguments) > 0 ? RC_ERROR_BAD_ARGUMENT : rc_update_save(board);
+        return rc_text_size(arguments) > 0 ? RC_ERROR_BAD_ARGUMENT : rc_storage_task_save(board);
     default:
         return take_signal(board, command, arguments) ? RC_ERROR_NONE : RC_ERROR_BAD_ARGUMENT;
     }

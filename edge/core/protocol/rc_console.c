@@ -6,8 +6,8 @@
 #include "rc_dprnt.h"
 #include "rc_line_reader.h"
 #include "rc_report.h"
+#include "rc_storage_task.h"
 #include "rc_transfer.h"
-#include "rc_update.h"
 
 #define CRC_FIELD 9u /* "*" and eight digits */
 
@@ -25,11 +25,11 @@ static void answer(rc_board *board, uint32_t tag, uint32_t crc, rc_command comma
 
 static void do_action(rc_board *board, uint32_t tag, uint32_t crc, rc_command command, rc_text arguments) {
     rc_text refused = rc_text_of("");
-    bool was_pending = rc_update_is_pending(board);
+    bool was_pending = rc_storage_task_is_pending(board);
     rc_error error = command < RC_FIRST_TRANSFER ? rc_commands_do(board, command, arguments, &refused)
                      : tag == 0                  ? RC_ERROR_NEEDS_CRC
                                                  : rc_transfer_do(board, command, arguments, &refused);
-    if (!was_pending && rc_update_is_pending(board)) {
+    if (!was_pending && rc_storage_task_is_pending(board)) {
         board->console.pending_tag = tag;
         board->console.pending_crc = crc;
         rc_report_changes(board);

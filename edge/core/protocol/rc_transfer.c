@@ -4,7 +4,7 @@
 #include "rc_job_parser.h"
 #include "rc_line_writer.h"
 #include "rc_report.h"
-#include "rc_update.h"
+#include "rc_storage_task.h"
 
 #define BLOCK_SAMPLES (RC_BLOCK_BYTES / 2)
 
@@ -48,7 +48,7 @@ void rc_transfer_gap(rc_board *board, uint32_t flags, uint32_t lost_frames) {
 static void stop(rc_board *board) {
     board->capture.on = false;
     board->played_channels = 0;
-    rc_update_abandon(board);
+    rc_storage_task_abandon(board);
 }
 
 void rc_transfer_watch(rc_board *board) {
@@ -142,9 +142,9 @@ rc_error rc_transfer_do(rc_board *board, rc_command command, rc_text arguments, 
         board->capture.count = board->capture.flags = 0;
         return RC_ERROR_NONE;
     case RC_COMMAND_UPLOAD:
-        return rc_update_upload(board, arguments);
+        return rc_storage_task_upload(board, arguments);
     case RC_COMMAND_PAGE:
-        return rc_update_page(board, arguments);
+        return rc_storage_task_page(board, arguments);
     case RC_COMMAND_PLAY:
         return begin_playing(board, arguments);
     case RC_COMMAND_STOP:

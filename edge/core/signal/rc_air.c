@@ -63,7 +63,7 @@ bool rc_air_is_calm(const rc_air *air, const rc_load *load) {
     return load->deviation <= CALM * air->zero.deviation + MIN_DEVIATION;
 }
 
-bool rc_air_is_as_calm(const rc_air *air, const rc_load *load) {
+bool rc_air_adds_no_vibration(const rc_air *air, const rc_load *load) {
     return load->deviation <= AS_CALM(air->zero.deviation) + MIN_DEVIATION;
 }
 

@@ -55,7 +55,7 @@ rc_load rc_air_resting_load(const rc_air *air);
 bool rc_air_is_calm(const rc_air *air, const rc_load *load);
 
 /* Whether it adds no vibration that can be seen in a few slices: a stricter test. */
-bool rc_air_is_as_calm(const rc_air *air, const rc_load *load);
+bool rc_air_adds_no_vibration(const rc_air *air, const rc_load *load);
 
 /* The force between two loads. */
 uint32_t rc_air_distance(const rc_air *air, const rc_load *one, const rc_load *other);

@@ -24,19 +24,19 @@ static bool is_stroking(const rc_contact *contact) {
     return contact->air.chain->strokes > 0;
 }
 
-/* A stroke is too brief and too sharp to be doubted. */
+/* Under a gate or in stroke mode, any load counts as a cut. */
 static rc_credibility credibility(const rc_contact *contact) {
-    return rc_precedent_judge(&contact->last_cut, &contact->touch, &contact->air, contact->state != RC_LOADED,
+    return rc_precedent_judge(&contact->last_cut, &contact->stats, &contact->air, contact->state != RC_LOADED,
                               contact->gated || is_stroking(contact));
 }
 
 bool rc_contact_is_cut(const rc_contact *contact) {
-    bool too_young = contact->state == RC_LOADED && contact->touch.slices < SLICES_IN(CALM_CUT_MS);
+    bool too_young = contact->state == RC_LOADED && contact->stats.slices < SLICES_IN(CALM_CUT_MS);
     return contact->state != RC_IN_AIR && !too_young && credibility(contact) == RC_CREDIBLE_CUT;
 }
 
 static const rc_shelf *shelf_under(const rc_contact *contact) {
-    return &contact->touch.shelves.shelf[contact->shelf];
+    return &contact->stats.shelves.shelf[contact->shelf];
 }
 
 /* Whether the load has come back to a shelf as a cut in coolant does: once, and after longer above than on
@@ -48,8 +48,8 @@ static bool stood_on_shelf(const rc_contact *contact) {
 }
 
 bool rc_contact_is_engaged(const rc_contact *contact, const rc_load *load) {
-    return !stood_on_shelf(contact) && contact->touch.calm_run < REST_SLICES - 1 &&
-           rc_air_level(&contact->air, load) >= ENGAGED(contact->touch.level);
+    return !stood_on_shelf(contact) && contact->stats.calm_run < REST_SLICES - 1 &&
+           rc_air_level(&contact->air, load) >= ENGAGED(contact->stats.level);
 }
 
 static bool may_have_begun_in_cut(const rc_contact *contact) {
@@ -70,7 +70,7 @@ static void set_extent(rc_contact *contact, uint32_t slices_after, const rc_shel
                        const rc_load *after) {
     rc_extent *extent = &contact->extent;
     extent->first = shelf ? shelf->end : 0;
-    extent->end = rc_greatest(contact->touch.slices - slices_after, extent->first);
+    extent->end = rc_greatest(contact->stats.slices - slices_after, extent->first);
     extent->flags = (credibility(contact) == RC_DOUBTFUL_CUT ? RC_FLAG_NO_CONTACT : 0) |
                     (contact->zero_assumed ? RC_FLAG_ZERO_SHIFT : 0);
     extent->has_after = after != NULL;
@@ -79,20 +79,20 @@ static void set_extent(rc_contact *contact, uint32_t slices_after, const rc_shel
 }
 
 void rc_contact_describe(rc_contact *contact, bool provisional) {
-    const rc_touch *touch = &contact->touch;
+    const rc_contact_stats *stats = &contact->stats;
     const rc_air *air = &contact->air;
     rc_load load = rc_air_resting_load(air);
     uint32_t seen = rc_air_rest_slices(air) - 1,
-             low = rc_least(touch->low_run, touch->shelves.plateau.slices);
+             low = rc_least(stats->low_run, stats->shelves.plateau.slices);
     if (stood_on_shelf(contact)) {
-        set_extent(contact, touch->slices - contact->return_slice, shelf_under(contact),
+        set_extent(contact, stats->slices - contact->return_slice, shelf_under(contact),
                    &contact->return_load);
-    } else if (touch->calm_run >= seen || (low >= seen && rc_touch_is_air(touch, air, &load))) {
-        set_extent(contact, rc_greatest(touch->calm_run, low), NULL, &load);
+    } else if (stats->calm_run >= seen || (low >= seen && rc_contact_stats_is_air(stats, air, &load))) {
+        set_extent(contact, rc_greatest(stats->calm_run, low), NULL, &load);
     } else {
-        const rc_shelf *spindle = rc_touch_has_spindle(touch) ? &touch->shelves.shelf[0] : NULL;
+        const rc_shelf *spindle = rc_contact_stats_has_spindle(stats) ? &stats->shelves.shelf[0] : NULL;
         const rc_shelf *coolant =
-            provisional ? rc_shelves_likely_zero(&touch->shelves, LOW(touch->level)) : NULL;
+            provisional ? rc_shelves_likely_zero(&stats->shelves, LOW(stats->level)) : NULL;
         set_extent(contact, 0, coolant ? coolant : spindle, NULL);
     }
 }
@@ -100,10 +100,10 @@ void rc_contact_describe(rc_contact *contact, bool provisional) {
 /* ---- Changes of state */
 
 static rc_contact_event begin(rc_contact *contact, rc_contact_state state) {
-    rc_clear(&contact->touch, sizeof contact->touch);
+    rc_clear(&contact->stats, sizeof contact->stats);
     contact->state = state;
     contact->left_shelf = false;
-    rc_touch_add(&contact->touch, &contact->air, state != RC_LOADED);
+    rc_contact_stats_add(&contact->stats, &contact->air, state != RC_LOADED);
     return RC_CONTACT_BEGAN;
 }
 
@@ -132,9 +132,9 @@ static rc_contact_event end(rc_contact *contact, const rc_load *zero) {
         last->level -= last->level / 4;
         last->vibration -= last->vibration / 4;
     } else if (verdict == RC_CREDIBLE_CUT && extent->end - extent->first >= REST_SLICES) {
-        rc_load cut = {{0}, (int32_t)contact->touch.deviation};
+        rc_load cut = {{0}, (int32_t)contact->stats.deviation};
         *last =
-            (rc_precedent){contact->touch.level, has_shaken ? rc_air_vibration(&contact->air, &cut, 0) : 0};
+            (rc_precedent){contact->stats.level, has_shaken ? rc_air_vibration(&contact->air, &cut, 0) : 0};
         if (!contact->zero_trusted || extent->first > 0) {
             contact->dry_zero = contact->air.zero;
         }
@@ -195,46 +195,46 @@ static rc_contact_event step_in_air(rc_contact *contact) {
 
 static rc_contact_event step_loaded(rc_contact *contact) {
     const rc_air *air = &contact->air;
-    const rc_touch *touch = &contact->touch;
-    if (touch->shaking_run >= SHAKING_SLICES) {
-        const rc_load *foot = rc_touch_foot(touch, air);
+    const rc_contact_stats *stats = &contact->stats;
+    if (stats->shaking_run >= SHAKING_SLICES) {
+        const rc_load *foot = rc_contact_stats_foot(stats, air);
         contact->state = RC_CUTTING;
         return foot ? begin_again(contact, foot) : RC_CONTACT_NOTHING;
     }
-    if (!rc_touch_is_at_rest(touch, air)) {
+    if (!rc_contact_stats_is_at_rest(stats, air)) {
         return RC_CONTACT_NOTHING;
     }
     rc_load load = rc_air_resting_load(air);
     if (contact->quiet_run >= rc_air_rest_slices(air)) {
         return step_down(contact, true);
     }
-    if (rc_touch_is_air(touch, air, &load)) {
+    if (rc_contact_stats_is_air(stats, air, &load)) {
         return end_at_rest(contact, rc_air_rest_slices(air), NULL);
     }
-    if (touch->low_run >= SLICES_IN(LOW_LOAD_MS) && !contact->plunging) {
+    if (stats->low_run >= SLICES_IN(LOW_LOAD_MS) && !contact->plunging) {
         return give_up(contact, &load);
     }
-    if (!rc_air_is_as_calm(air, &load)) {
+    if (!rc_air_adds_no_vibration(air, &load)) {
         return RC_CONTACT_NOTHING;
     }
     if (rc_air_distance(air, &load, &contact->dry_zero) < CLEAR(rc_air_distance(air, &load, &air->zero))) {
         return step_down(contact, true);
     }
     bool settling =
-        contact->air_slices < SLICES_IN(SETTLING_MS) && touch->newest_level < LIGHT(contact->last_cut.level);
-    bool drifting = touch->slices >= SLICES_IN(DRIFT_MS) && touch->level < FAINT(rc_air_threshold(air));
+        contact->air_slices < SLICES_IN(SETTLING_MS) && stats->newest_level < LIGHT(contact->last_cut.level);
+    bool drifting = stats->slices >= SLICES_IN(DRIFT_MS) && stats->level < FAINT(rc_air_threshold(air));
     return settling || drifting ? return_to_air(contact, &load, RC_CONTACT_NOTHING) : RC_CONTACT_NOTHING;
 }
 
 static rc_contact_event return_to_shelf(rc_contact *contact, const rc_shelf *shelf) {
-    const rc_touch *touch = &contact->touch;
+    const rc_contact_stats *stats = &contact->stats;
     uint32_t rest = rc_air_rest_slices(&contact->air);
-    if (shelf->level < UNDER_ANY_OVERLOAD(touch->level) || is_stroking(contact)) { /* strokes cannot wait */
+    if (shelf->level < UNDER_ANY_OVERLOAD(stats->level) || is_stroking(contact)) { /* strokes cannot wait */
         return end_at_rest(contact, rest, shelf);
     }
     contact->state = RC_ON_SHELF;
-    contact->shelf = (uint8_t)(shelf - touch->shelves.shelf);
-    contact->return_slice = touch->slices - rest;
+    contact->shelf = (uint8_t)(shelf - stats->shelves.shelf);
+    contact->return_slice = stats->slices - rest;
     contact->return_load = rc_air_resting_load(&contact->air);
     return RC_CONTACT_NOTHING;
 }
@@ -242,52 +242,52 @@ static rc_contact_event return_to_shelf(rc_contact *contact, const rc_shelf *she
 /* The load is well below the cut. If it does not prove to be air, it is a lighter cut or new coolant. */
 static rc_contact_event follow_low_load(rc_contact *contact) {
     const rc_air *air = &contact->air;
-    const rc_touch *touch = &contact->touch;
+    const rc_contact_stats *stats = &contact->stats;
     rc_load load = rc_air_resting_load(air);
-    if (rc_touch_is_at_rest(touch, air) && rc_touch_is_air(touch, air, &load)) {
-        const rc_shelf *shelf = rc_shelves_nearest(&touch->shelves, air, &load, LIGHT(touch->level));
+    if (rc_contact_stats_is_at_rest(stats, air) && rc_contact_stats_is_air(stats, air, &load)) {
+        const rc_shelf *shelf = rc_shelves_nearest(&stats->shelves, air, &load, LIGHT(stats->level));
         return end_at_rest(contact, rc_air_rest_slices(air), shelf);
     }
-    if (touch->low_run == SLICES_IN(PAUSE_MS) / 2) {
+    if (stats->low_run == SLICES_IN(PAUSE_MS) / 2) {
         contact->return_load = load;
     }
     uint32_t patience = contact->plunging ? SLICES_IN(PLUNGE_LOW_LOAD_MS) : SLICES_IN(LOW_LOAD_MS);
-    return touch->low_run >= patience ? give_up(contact, &load) : RC_CONTACT_NOTHING;
+    return stats->low_run >= patience ? give_up(contact, &load) : RC_CONTACT_NOTHING;
 }
 
 static rc_contact_event step_cutting(rc_contact *contact) {
     const rc_air *air = &contact->air;
-    const rc_touch *touch = &contact->touch;
+    const rc_contact_stats *stats = &contact->stats;
     uint32_t rest = rc_air_rest_slices(air);
-    if (contact->quiet_run >= rest && !contact->zero_trusted && touch->low_run == 0 &&
+    if (contact->quiet_run >= rest && !contact->zero_trusted && stats->low_run == 0 &&
         is_much_quieter(contact)) {
         return step_down(contact, true);
     }
-    if (touch->calm_run >= (is_stroking(contact) ? 2 * rest : SLICES_IN(DWELL_MS))) {
-        return end_at_rest(contact, touch->calm_run,
+    if (stats->calm_run >= (is_stroking(contact) ? 2 * rest : SLICES_IN(DWELL_MS))) {
+        return end_at_rest(contact, stats->calm_run,
                            NULL); /* the cut is over, however far the zero has moved */
     }
-    if (touch->last_low_run >= SLICES_IN(PAUSE_MS)) {
+    if (stats->last_low_run >= SLICES_IN(PAUSE_MS)) {
         return give_up(contact, &contact->return_load);
     }
 
-    const rc_shelf *shelf = rc_shelves_returned_to(&touch->shelves, air, rest);
+    const rc_shelf *shelf = rc_shelves_returned_to(&stats->shelves, air, rest);
     if (shelf && (shelf->run <= 2 * rest || !contact->left_shelf)) {
         return return_to_shelf(contact, shelf);
     }
-    bool low = touch->low_run > 0 || touch->newest_level < rc_air_threshold(air);
+    bool low = stats->low_run > 0 || stats->newest_level < rc_air_threshold(air);
     return low ? follow_low_load(contact) : RC_CONTACT_NOTHING;
 }
 
 static rc_contact_event step_on_shelf(rc_contact *contact) {
-    const rc_touch *touch = &contact->touch;
+    const rc_contact_stats *stats = &contact->stats;
     const rc_shelf *shelf = shelf_under(contact);
     if (shelf->run >= RC_RECENT_LOADS) { /* a spark-out may still have been dying away */
         contact->return_load = rc_air_recent_mean(&contact->air, RC_RECENT_LOADS / 2, 2);
     }
-    bool risen = touch->newest_level > shelf->level + shelf->level / 2;
-    bool fallen = touch->newest_level < shelf->level / 2 && rc_touch_is_at_rest(touch, &contact->air);
-    bool stayed = touch->slices - contact->return_slice >= SLICES_IN(COOLANT_TRAIL_MS);
+    bool risen = stats->newest_level > shelf->level + shelf->level / 2;
+    bool fallen = stats->newest_level < shelf->level / 2 && rc_contact_stats_is_at_rest(stats, &contact->air);
+    bool stayed = stats->slices - contact->return_slice >= SLICES_IN(COOLANT_TRAIL_MS);
     /* In a long, rough cut the odd high slice adds up too, but not to an eighth of the time. */
     bool left_on =
         stayed && shelf->slices_above >= rc_greatest(SLICES_IN(OVERLOAD_MS), shelf->slices_after / 8);
@@ -312,11 +312,11 @@ rc_contact_event rc_contact_step(rc_contact *contact, const rc_slice *slice) {
     if (contact->state == RC_IN_AIR) {
         return step_in_air(contact);
     }
-    rc_touch_add(&contact->touch, air, contact->state != RC_LOADED);
+    rc_contact_stats_add(&contact->stats, air, contact->state != RC_LOADED);
     if (contact->state == RC_LOADED) {
         return step_loaded(contact);
     }
-    if (contact->touch.towering_run >= SHAKING_SLICES && contact->touch.slices >= SLICES_IN(IDLING_MS)) {
+    if (contact->stats.towering_run >= SHAKING_SLICES && contact->stats.slices >= SLICES_IN(IDLING_MS)) {
         /* The machine was idling, and that would crowd the cut out of the bins. */
         return begin_again(contact, rc_air_recent(air, RC_RECENT_LOADS - 1));
     }

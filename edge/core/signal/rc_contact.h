@@ -1,7 +1,7 @@
 /* Decides, slice by slice, when a contact between tool and work starts and ends, and what its zero is.
  *
- * It does not judge what lies in between: rc_measure does, once the contact is over. docs/passes.md has a
- * diagram of the states.
+ * It does not judge what lies in between: rc_measure does, once the contact is over. docs/architecture.md has
+ * a diagram of the states.
  */
 #ifndef RC_CONTACT_H
 #define RC_CONTACT_H
@@ -46,13 +46,13 @@ typedef struct {
     rc_load dry_zero;    /* the zero without coolant, or 0 counts until there is one */
 
     bool left_shelf;       /* this contact has been ON_SHELF, and has gone back to CUTTING */
-    uint8_t shelf;         /* which of the touch's it is on */
+    uint8_t shelf;         /* which of the shelves in `stats` it is on */
     uint32_t return_slice; /* at which it came back to that shelf */
     rc_load return_load;   /* on that shelf, or in a pause */
 
     rc_precedent last_cut;
     rc_extent extent;
-    rc_touch touch;
+    rc_contact_stats stats;
     rc_air air;
 } rc_contact;
 

@@ -11,7 +11,7 @@ static rc_event stop(rc_features *extractor, uint32_t always, uint32_t if_cuttin
     }
     if (extractor->phase == RC_PHASE_SPAN) {
         cut->health.clipped |= slicer->slice.clipped;
-        rc_span_end(&extractor->of.span, slicer, &cut->windows);
+        rc_span_end(&extractor->pooled.span, slicer, &cut->windows);
         rc_phase_measure_span(extractor);
         rc_cut_forget(cut, false);
         return rc_phase_conclude(extractor, always | if_cutting);
@@ -64,7 +64,7 @@ static rc_event start_span(rc_features *extractor) {
     rc_event event = stop(extractor, 0, RC_FLAG_INTERRUPTED);
     rc_cut_forget(&extractor->cut, false);
     rc_cut_restart(&extractor->cut, (uint32_t)extractor->frame);
-    rc_span_start(&extractor->of.span, &extractor->slicer, &extractor->cut.windows);
+    rc_span_start(&extractor->pooled.span, &extractor->slicer, &extractor->cut.windows);
     extractor->flags = 0;
     extractor->phase = RC_PHASE_SPAN;
     return event == RC_EVENT_FINAL ? event : RC_EVENT_START;
@@ -74,7 +74,7 @@ static rc_event start_span(rc_features *extractor) {
 static rc_event tare(rc_features *extractor) {
     const rc_cut *cut = &extractor->cut;
     bool has_cut =
-        extractor->of.part.count > 0 || cut->pending == RC_CUT_ENDED || rc_contact_is_cut(&cut->contact);
+        extractor->pooled.part.count > 0 || cut->pending == RC_CUT_ENDED || rc_contact_is_cut(&cut->contact);
     bool goes_on = extractor->gate_open && extractor->phase == RC_PHASE_OPEN && !has_cut;
     rc_event event = goes_on ? RC_EVENT_NONE : stop(extractor, 0, RC_FLAG_INTERRUPTED);
     take_new_zero(extractor, true);

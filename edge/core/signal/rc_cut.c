@@ -30,7 +30,7 @@ static void start_history(rc_cut *cut, uint32_t frame, uint32_t slice) {
 
 void rc_cut_restart(rc_cut *cut, uint32_t frame) {
     cut->pending = RC_CUT_NOTHING;
-    start_history(cut, frame, cut->contact.touch.slices);
+    start_history(cut, frame, cut->contact.stats.slices);
 }
 
 void rc_cut_watch_axes(rc_cut *cut, const rc_slicer *slicer) {
@@ -44,11 +44,11 @@ void rc_cut_watch_axes(rc_cut *cut, const rc_slicer *slicer) {
 /* A side force may well be nil, but a normal force that is only noise during a cut is a loose cable. */
 static void watch_response(rc_cut *cut, const rc_slice *slice) {
     const rc_air *air = &cut->contact.air;
-    uint32_t level = cut->contact.touch.newest_level;
+    uint32_t level = cut->contact.stats.newest_level;
     uint32_t normal = rc_magnitude(slice->mean[RC_AXIS_NORMAL] - air->zero.mean[RC_AXIS_NORMAL]);
     bool idle = slice->deviation <= 2 * air->zero.deviation &&
-                rc_weigh(normal, air->gain[RC_AXIS_NORMAL]) <= cut->contact.touch.level / 32;
-    if (2 * level >= cut->contact.touch.level) {
+                rc_weigh(normal, air->gain[RC_AXIS_NORMAL]) <= cut->contact.stats.level / 32;
+    if (2 * level >= cut->contact.stats.level) {
         cut->health.responding |= slice->moved & ~((uint32_t)idle << RC_AXIS_NORMAL);
     }
 }
@@ -83,8 +83,8 @@ static void decide(rc_cut *cut, const rc_slicer *slicer) {
     extent.first = since(whole->first, cut->first_slice);
     extent.end = since(whole->end, cut->first_slice);
     rc_measure(result, &cut->steady, &cut->history, &extent, &cut->contact.air, cut->first_frame);
-    if (rc_touch_has_odd_shelf(&cut->contact.touch, &cut->contact.air, whole->first,
-                               cut->first_slice + cut->steady.first, result->level)) {
+    if (rc_contact_stats_has_odd_shelf(&cut->contact.stats, &cut->contact.air, whole->first,
+                                       cut->first_slice + cut->steady.first, result->level)) {
         result->flags |= RC_FLAG_ZERO_SHIFT;
     }
     cut->stage = RC_NEEDS_SUMS;

@@ -15,7 +15,7 @@ void rc_features_init(rc_features *extractor, const rc_chain *chain, const rc_ca
     extractor->chain = chain;
     rc_slicer_init(&extractor->slicer, chain, calibration);
     extractor->fit = rc_sensor_fit_of(&extractor->slicer);
-    rc_clear(&extractor->of, sizeof extractor->of);
+    rc_clear(&extractor->pooled, sizeof extractor->pooled);
     rc_cut_init(&extractor->cut, &extractor->slicer);
 }
 
@@ -39,7 +39,7 @@ static rc_event report_so_far(rc_features *extractor) {
 /* A part ends when nothing has cut for a while. Light contact that outlasts that is a new zero. */
 static rc_event follow_part(rc_features *extractor, rc_cut_outcome outcome) {
     rc_cut *cut = &extractor->cut;
-    rc_strokes *part = &extractor->of.part;
+    rc_strokes *part = &extractor->pooled.part;
     if (outcome == RC_CUT_ENDED) {
         rc_phase_add_to_part(extractor);
     } else if (outcome == RC_CUT_SO_FAR && extractor->chain->strokes == 0) {
@@ -47,7 +47,7 @@ static rc_event follow_part(rc_features *extractor, rc_cut_outcome outcome) {
         return report_so_far(extractor);
     }
     bool touching = cut->contact.state != RC_IN_AIR;
-    bool cutting = rc_contact_is_cut(&cut->contact) && cut->contact.touch.level >= part->usual.level / 2;
+    bool cutting = rc_contact_is_cut(&cut->contact) && cut->contact.stats.level >= part->usual.level / 2;
     part->idle_slices = cutting ? 0 : part->idle_slices + 1;
     if (part->idle_slices <= extractor->chain->part_gap || extractor->gated || cut->pending == RC_CUT_ENDED) {
         return RC_EVENT_NONE;
@@ -74,7 +74,7 @@ static void start_holding(rc_features *extractor) {
     extractor->phase = RC_PHASE_HOLDING;
 }
 
-/* Counts a touch. A whole part that is made in strokes this brief must not go by without a word. */
+/* Counts a touch. True on the third in quick succession, so that a part cut in such strokes is reported. */
 static bool is_one_of_many(rc_features *extractor) {
     uint32_t frame = (uint32_t)extractor->frame;
     bool follows = frame - extractor->last_touch < (uint32_t)extractor->chain->rate;
@@ -109,12 +109,12 @@ static rc_event hold(rc_features *extractor) {
     const rc_contact *contact = &extractor->cut.contact;
     bool has_cut = extractor->cut.pending == RC_CUT_ENDED && !extractor->cut.result.is_touch;
     if ((has_cut || rc_contact_is_cut(contact)) &&
-        contact->touch.level >= NEXT_STROKE(extractor->found.level)) {
+        contact->stats.level >= NEXT_STROKE(extractor->found.level)) {
         return rc_phase_conclude(extractor, RC_FLAG_UNLIKE_TRAINING);
     }
     uint32_t slices = extractor->profile.max_levels > 0 ? RC_SLICES_IN(chain, RC_REVERSAL_MS)
                                                         : RC_SLICES_IN(chain, QUICK_REVERSAL_MS);
-    if (contact->state != RC_IN_AIR && contact->touch.newest_level >= NEXT_STROKE(extractor->found.level)) {
+    if (contact->state != RC_IN_AIR && contact->stats.newest_level >= NEXT_STROKE(extractor->found.level)) {
         slices += RC_SLICES_IN(chain, STROKE_ENTRY_MS); /* there is a load, which may be that stroke */
     }
     uint32_t waited = (uint32_t)extractor->frame - extractor->found.contact_end;
@@ -145,7 +145,7 @@ static rc_event take_slice(rc_features *extractor) {
     extractor->fault_holdoff -= extractor->fault_holdoff > 0;
     if (extractor->phase == RC_PHASE_SPAN) {
         rc_cut_watch_axes(cut, &extractor->slicer);
-        if (!rc_span_add(&extractor->of.span, &extractor->slicer, &cut->windows)) {
+        if (!rc_span_add(&extractor->pooled.span, &extractor->slicer, &cut->windows)) {
             return RC_EVENT_NONE;
         }
         rc_phase_measure_span(extractor);

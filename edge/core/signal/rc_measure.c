@@ -66,7 +66,7 @@ static uint16_t share(uint32_t part, uint32_t whole) {
                               UINT16_MAX);
 }
 
-/* A sensor creeps in proportion to its heaviest load, and a shift is lost in a cut that is rough enough.
+/* The allowed shift of the zero grows with the peak load, under which a sensor creeps, and with vibration.
  * Drift may be of any size, if the pass is level once that is taken out. */
 static bool has_shifted(const rc_steady_part *part, const rc_outline *outline, uint32_t shift, bool drifted) {
     bool levelled = drifted && part->swing < shift / 4 && 2 * (part->end - part->first) > outline->count;

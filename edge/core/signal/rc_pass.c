@@ -8,7 +8,7 @@
 #define NORMAL (1u << RC_AXIS_NORMAL)
 #define NOISE_RATIO 3 /* to the noise in training, either way: more is another set-up, or a fault */
 
-/* The image and rc_sensor_fit have one byte for a set of features. */
+/* A set of features takes one byte. docs/architecture.md says what a ninth feature needs. */
 typedef char features_fit_a_byte[RC_FEATURE_COUNT <= 8 ? 1 : -1];
 
 /* The mean of each axis is the feature of the same number, and all other features are of the normal axis. */

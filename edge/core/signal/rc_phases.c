@@ -10,7 +10,7 @@ bool rc_phase_is_pooling(const rc_features *extractor) {
 
 rc_event rc_phase_start(rc_features *extractor) {
     extractor->phase = RC_PHASE_OPEN;
-    rc_clear(&extractor->of.part, sizeof extractor->of.part);
+    rc_clear(&extractor->pooled.part, sizeof extractor->pooled.part);
     return RC_EVENT_START;
 }
 
@@ -32,7 +32,7 @@ void rc_phase_describe(rc_features *extractor, uint32_t flags) {
         pass->flags &= ~RC_FLAG_UNSTEADY;
     }
     if (of_strokes && found->frames > 0) {
-        const rc_strokes *part = &extractor->of.part;
+        const rc_strokes *part = &extractor->pooled.part;
         bool usual = part->spark_outs >= chain->spark_outs[0] && part->spark_outs <= chain->spark_outs[1];
         pass->spark_outs = (uint16_t)rc_least(part->spark_outs, UINT16_MAX);
         pass->flags |=
@@ -55,7 +55,7 @@ rc_event rc_phase_conclude(rc_features *extractor, uint32_t flags) {
 
 void rc_phase_measure_span(rc_features *extractor) {
     static const int32_t NO_ZERO[RC_AXIS_COUNT] = {0};
-    const rc_span *span = &extractor->of.span;
+    const rc_span *span = &extractor->pooled.span;
     rc_measurement *found = &extractor->found;
     rc_clear(found, sizeof *found);
     found->flags = span->too_long ? RC_FLAG_TOO_LONG : 0;
@@ -72,7 +72,7 @@ void rc_phase_measure_span(rc_features *extractor) {
 }
 
 void rc_phase_add_to_part(rc_features *extractor) {
-    rc_strokes *part = &extractor->of.part;
+    rc_strokes *part = &extractor->pooled.part;
     const rc_measurement *contact = &extractor->cut.result;
     uint32_t needed = extractor->fit.needed;
     extractor->flags |= contact->flags & RC_FLAGS_WITHHOLDING_RA;
@@ -88,7 +88,7 @@ void rc_phase_add_to_part(rc_features *extractor) {
 }
 
 rc_event rc_phase_conclude_part(rc_features *extractor, uint32_t flags) {
-    const rc_strokes *part = &extractor->of.part;
+    const rc_strokes *part = &extractor->pooled.part;
     bool no_zero = extractor->flags & RC_FLAG_NO_ZERO;
     bool cut = part->count > 1 || (part->count == 1 && !part->newest.is_touch);
     if (!cut && !no_zero && !flags && !extractor->gate_open) {

@@ -45,7 +45,7 @@ typedef struct rc_features {
     union {
         rc_strokes part;
         rc_span span;
-    } of; /* by the phase */
+    } pooled; /* by the phase */
     rc_cut cut;
 } rc_features;
 

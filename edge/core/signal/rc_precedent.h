@@ -6,7 +6,7 @@
 #ifndef RC_PRECEDENT_H
 #define RC_PRECEDENT_H
 
-#include "rc_touch.h"
+#include "rc_contact_stats.h"
 
 /* The last cut. All zeros: there has been none. */
 typedef struct {
@@ -15,13 +15,13 @@ typedef struct {
 } rc_precedent;
 
 typedef enum {
-    RC_NO_CUT,       /* nothing is told of it */
+    RC_NO_CUT,       /* it gives no reading */
     RC_DOUBTFUL_CUT, /* it is measured, and flagged */
     RC_CREDIBLE_CUT
 } rc_credibility;
 
 /* `vouched` says that something else, such as a gate, makes any load a cut. */
-rc_credibility rc_precedent_judge(const rc_precedent *last, const rc_touch *touch, const rc_air *air,
+rc_credibility rc_precedent_judge(const rc_precedent *last, const rc_contact_stats *stats, const rc_air *air,
                                   bool has_shaken, bool vouched);
 
 #endif

@@ -1,1 +1,1 @@
-"""The functions that `import roughcast` offers. Each command is a thin wrapper around one."""
+"""The functions that `import roughcast` offers. The commands of the same names wrap them."""

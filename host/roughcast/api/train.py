@@ -19,7 +19,7 @@ from roughcast.data.tables import Table, TableSource, read_table
 from roughcast.learn.dataset.build import Dataset
 from roughcast.learn.dataset.choices import Choices, Names, declared_levels
 from roughcast.learn.dataset.target import NO_MEASURED_RA
-from roughcast.learn.design import count
+from roughcast.learn.labels import count
 from roughcast.learn.problem import TrainerOptions
 from roughcast.learn.results import Fit
 from roughcast.learn.training import train_on_table

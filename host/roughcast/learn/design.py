@@ -8,10 +8,10 @@ from __future__ import annotations
 import numpy as np
 from scipy import stats
 
+from roughcast.learn.labels import SIGNIFICANCE, labels_of, run_labels
 from roughcast.learn.problem import Floats, Indices
 
 MIN_SETTINGS = 5  # fewer cannot fill five folds
-SIGNIFICANCE = 0.01  # the chance with which a test of this package may see a pattern in noise
 
 _FEW_LEVELS = 5  # a central composite design has five, and runs two of them only once
 _MANY_LEVELS = 8  # this many values, each one rounding step from the next, are a measurement
@@ -30,17 +30,6 @@ _SHUFFLES = 200
 _PATTERN_DEVIATIONS = 3.0  # above the periodicity of shuffled runs
 _MIN_EXCESS = 0.35  # one sorted column of two levels adds more periodicity than this
 _SORTED = 0.9  # rank correlation with the position
-
-
-def labels_of(rows: Floats | Indices) -> Indices:
-    """The same number for rows that agree, counted in order of first appearance."""
-    _, first, inverse = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-    return first.argsort().argsort()[inverse.ravel()]
-
-
-def count(labels: Indices) -> int:
-    """How many different labels there are."""
-    return len(np.unique(labels))
 
 
 def _are_repeated(uses: Indices) -> bool:
@@ -110,11 +99,6 @@ def level_matrix(values: Floats) -> Indices:
     return levels
 
 
-def run_labels(labels: Indices) -> Indices:
-    """A new number wherever the label changes from one row to the next."""
-    return np.cumsum(np.diff(labels, prepend=labels[:1]) != 0)
-
-
 def follows_settings(values: Floats, settings: Floats) -> bool:
     """Whether a column depends on the settings, as a force does and a part's hardness does not."""
     ranks = stats.rankdata(values) - (len(values) + 1) / 2
@@ -127,18 +111,6 @@ def follows_settings(values: Floats, settings: Floats) -> bool:
         return False
     unexplained = float(ranks @ ranks) - explained
     return bool(explained / used > stats.f.isf(SIGNIFICANCE, used, freedom) * unexplained / freedom)
-
-
-def differs_between(values: Floats, labels: Indices) -> bool:
-    """Whether rows with one label are more alike than chance explains: an analysis of variance on ranks."""
-    ranks = stats.rankdata(values) - (len(values) + 1) / 2
-    labels = labels_of(labels)
-    groups = count(labels)
-    if not 1 < groups < len(values):
-        return False
-    between = float(np.sum(np.bincount(labels, ranks) ** 2 / np.bincount(labels)))
-    within, freedom = float(ranks @ ranks) - between, len(values) - groups
-    return bool(between / (groups - 1) > stats.f.isf(SIGNIFICANCE, groups - 1, freedom) * within / freedom)
 
 
 def _periodicity(levels: Indices) -> float:

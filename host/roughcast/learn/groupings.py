@@ -1,4 +1,4 @@
-"""Which passes share a fold: of a table's groupings, the gloomiest that the residuals support."""
+"""Which passes share a fold: of the groupings that the residuals support, the one with most error."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcast.learn.design import count, differs_between, labels_of
 from roughcast.learn.gaussian_process import ROUGH, GaussianProcess
+from roughcast.learn.labels import count, differs_between, labels_of
 from roughcast.learn.problem import Floats, Indices, Problem
 from roughcast.learn.scaling import allow_logs, make_training_set, standardise
 

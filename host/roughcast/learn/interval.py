@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcast.learn.design import labels_of
+from roughcast.learn.labels import labels_of
 from roughcast.learn.problem import Floats, Indices
 
 COVERAGE = 0.9

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from roughcast.learn.design import count, labels_of, level_matrix, run_labels
+from roughcast.learn.design import level_matrix
 from roughcast.learn.interval import Interval, interval_of
+from roughcast.learn.labels import count, labels_of, run_labels
 from roughcast.learn.problem import Floats, Indices, Mask, Problem
 
 MIN_REPEATS = 4  # degrees of freedom: with fewer, the scatter of repeats is unknown

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from roughcast.learn.design import SIGNIFICANCE
+from roughcast.learn.labels import SIGNIFICANCE
 from roughcast.learn.problem import Floats, Mask
 
 MIN_CHANGE = 0.02  # in log Ra, from the first pass to the last: less is of no account

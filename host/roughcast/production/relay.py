@@ -70,7 +70,7 @@ class _Server(socketserver.ThreadingTCPServer):
 
 
 class Relay:
-    """A monitor's claim on a port, and its door for checks."""
+    """A monitor's claim on a port, and the socket on which it receives checks."""
 
     def __init__(self, port: str) -> None:
         self._address_file = port_file(port, "address")

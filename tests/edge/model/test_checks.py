@@ -123,7 +123,7 @@ def test_a_disagreement_holds_at_its_recipe_until_a_check_there_agrees():
 
 CHANGES = {
     "lot": lambda gauge: gauge.set(lot="B"),
-    "wheel": lambda gauge: lib.rc_gauge_new_wheel(gauge.state),
+    "wheel": lambda gauge: lib.rc_gauge_new_tool(gauge.state),
     "calibration": lambda gauge: lib.rc_gauge_restart(
         gauge.state, replace(CALIBRATION, newtons_per_count=(0.0062,) * 3).to_c()
     ),

@@ -8,7 +8,7 @@ import pytest
 
 from roughcast.api.train import train
 from roughcast.core.network import IntegerNetwork
-from roughcast.learn.design import count
+from roughcast.learn.labels import count
 from roughcast.report import account
 from roughcast_codegen.tables.flags import BITS
 

@@ -13,8 +13,9 @@ from roughcast.learn.dataset.columns import Columns
 from roughcast.learn.dataset.leaks import counts, counts_from_one, determines, one_to_one
 from roughcast.learn.dataset.names import Role, words
 from roughcast.learn.dataset.values import is_blank, levels_in
-from roughcast.learn.design import MIN_SETTINGS, count, differs_between, labels_of, run_labels
+from roughcast.learn.design import MIN_SETTINGS
 from roughcast.learn.groupings import Grouping
+from roughcast.learn.labels import count, differs_between, labels_of, run_labels
 from roughcast.learn.problem import MIN_GROUPS, Indices
 from roughcast.learn.validation import FOLDS
 

@@ -1,7 +1,7 @@
 /* Running measures of the contact under way, and what they say about its newest slices. Levels are as in
  * rc_air.h, and a run is so many of the newest slices in a row. */
-#ifndef RC_TOUCH_H
-#define RC_TOUCH_H
+#ifndef RC_CONTACT_STATS_H
+#define RC_CONTACT_STATS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,28 +23,28 @@ typedef struct {
     uint32_t longest_gap;   /* a brief low run that the cut came back from */
     bool abrupt;            /* it reached its level at once, as when something is switched */
     rc_shelves shelves;
-} rc_touch;
+} rc_contact_stats;
 
 /* Takes the newest slice of `air`. `has_shaken` says whether the contact has had a shaking run. */
-void rc_touch_add(rc_touch *touch, const rc_air *air, bool has_shaken);
+void rc_contact_stats_add(rc_contact_stats *stats, const rc_air *air, bool has_shaken);
 
 /* Whether most of its slices have added vibration. */
-bool rc_touch_is_lively(const rc_touch *touch);
+bool rc_contact_stats_is_lively(const rc_contact_stats *stats);
 
 /* Whether its first shelf is light and has no force, like the rumble of a spindle. */
-bool rc_touch_has_spindle(const rc_touch *touch);
+bool rc_contact_stats_has_spindle(const rc_contact_stats *stats);
 
 /* Whether the level has stayed on one plateau for a rest, and is no longer falling. */
-bool rc_touch_is_at_rest(const rc_touch *touch, const rc_air *air);
+bool rc_contact_stats_is_at_rest(const rc_contact_stats *stats, const rc_air *air);
 
 /* Whether `load`, at rest, is air. */
-bool rc_touch_is_air(const rc_touch *touch, const rc_air *air, const rc_load *load);
+bool rc_contact_stats_is_air(const rc_contact_stats *stats, const rc_air *air, const rc_load *load);
 
 /* The calm load from which a cut that has just begun to shake has risen, or NULL if that is the zero. */
-const rc_load *rc_touch_foot(const rc_touch *touch, const rc_air *air);
+const rc_load *rc_contact_stats_foot(const rc_contact_stats *stats, const rc_air *air);
 
 /* Whether it paused, between slices `first` and `end`, at a force that is neither air nor `level`. */
-bool rc_touch_has_odd_shelf(const rc_touch *touch, const rc_air *air, uint32_t first, uint32_t end,
-                            uint32_t level);
+bool rc_contact_stats_has_odd_shelf(const rc_contact_stats *stats, const rc_air *air, uint32_t first,
+                                    uint32_t end, uint32_t level);
 
 #endif

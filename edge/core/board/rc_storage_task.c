@@ -1,4 +1,4 @@
-#include "rc_update.h"
+#include "rc_storage_task.h"
 
 #include "rc_backup.h"
 #include "rc_supervisor.h"
@@ -20,7 +20,7 @@ static bool awaits_page(const rc_board *board) {
     return board->task == RC_TASK_UPLOAD && board->store.request.action == RC_STORAGE_IDLE;
 }
 
-rc_error rc_update_save(rc_board *board) {
+rc_error rc_storage_task_save(rc_board *board) {
     rc_error error = rc_supervisor_check_idle(board);
     if (error) {
         return error;
@@ -35,7 +35,7 @@ rc_error rc_update_save(rc_board *board) {
     return RC_ERROR_NONE;
 }
 
-rc_error rc_update_upload(rc_board *board, rc_text arguments) {
+rc_error rc_storage_task_upload(rc_board *board, rc_text arguments) {
     uint32_t size;
     if (!rc_text_count(arguments, 1, RC_MAX_IMAGE_BYTES, &size)) {
         return RC_ERROR_BAD_ARGUMENT;
@@ -47,7 +47,7 @@ rc_error rc_update_upload(rc_board *board, rc_text arguments) {
     return error;
 }
 
-rc_error rc_update_page(rc_board *board, rc_text arguments) {
+rc_error rc_storage_task_page(rc_board *board, rc_text arguments) {
     rc_store *store = &board->store;
     uint32_t offset;
     if (!awaits_page(board) ||
@@ -61,13 +61,13 @@ rc_error rc_update_page(rc_board *board, rc_text arguments) {
     return RC_ERROR_NONE;
 }
 
-void rc_update_abandon(rc_board *board) {
+void rc_storage_task_abandon(rc_board *board) {
     if (awaits_page(board)) {
         end(board);
     }
 }
 
-bool rc_update_is_pending(const rc_board *board) {
+bool rc_storage_task_is_pending(const rc_board *board) {
     return board->task != RC_TASK_MEASURE && board->store.request.action != RC_STORAGE_IDLE;
 }
 
@@ -99,6 +99,6 @@ static rc_error continue_upload(rc_board *board) {
     return error;
 }
 
-rc_error rc_update_continue(rc_board *board) {
+rc_error rc_storage_task_continue(rc_board *board) {
     return board->task == RC_TASK_UPLOAD ? continue_upload(board) : continue_save(board);
 }
