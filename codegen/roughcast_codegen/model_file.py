@@ -82,6 +82,10 @@ def load_model(path: str | PathLike[str]) -> Model:
 
 def as_model(model: Model | str | PathLike[str]) -> Model:
     """The model itself, or the one in the file that it names."""
+    if not isinstance(model, Model | str | PathLike):
+        raise InputError(
+            f"give a Model or its path, such as a result's `.model`, and not a {type(model).__name__}"
+        )
     return model if isinstance(model, Model) else load_model(model)
 
 

@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 from roughcast.core.network import IntegerNetwork, Judged
 from roughcast.data.channels import Roles
 from roughcast.data.job_values import limits_of, settings_of
-from roughcast.data.logs import is_log
 from roughcast.data.recordings import Progress
 from roughcast.data.tables import Table, TableSource
 from roughcast.data.workbook import SheetChoice
 from roughcast.learn.comparison import compare
 from roughcast.learn.dataset.choices import Choices, Names
-from roughcast.learn.dataset.logged import log_queries
+from roughcast.learn.dataset.logged import holds_log, log_queries, logged_passes
 from roughcast.learn.dataset.queries import Queries, as_table, measured_in, table_queries
 from roughcast.learn.single_pass import judge_settings
 from roughcast_codegen.errors import InputError
@@ -71,17 +70,17 @@ def predict(
     -------
     DataFrame
         `ra_um`, `low_um` and `high_um` in micrometres (NaN where a flag withholds them), `verdict` and
-        `flags`. Its index is that of a DataFrame, the lines of a file, or the pass numbers of a log.
+        `flags`. Its index is that of a DataFrame, the lines of a file, or a log's passes.
         `attrs["quantity"]` says what `ra_um` stands for. Where rows were measured, there is also
         `measured_um`, and `attrs` has `rows`, and the `error`, `bias` and `coverage` as fractions.
     """
-    loaded, given = as_model(model), settings or {}
+    loaded, given = as_model(model), {} if settings is None else dict(settings)
     if table is None:
         result = _frame(loaded, [judge_settings(loaded, given)], None)
     else:
         job, fixed = limits_of(loaded, given), settings_of(loaded, given)
-        if isinstance(table, str | PathLike) and is_log(table):
-            queries = log_queries(loaded, [Path(table)], fixed, target)
+        if not isinstance(table, np.ndarray) and holds_log(table):
+            queries = log_queries(loaded, logged_passes([table], target), fixed)
         else:
             rows = as_table(loaded, table, sheet)
             choices = Choices(roles=Roles(normal, tangential, axial), rate=rate, scale=scale)

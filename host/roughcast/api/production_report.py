@@ -57,7 +57,7 @@ class ProductionReport:
 def _period_named(text: str) -> pd.Period:
     """All of the day, month or minute that `text` names."""
     try:
-        if isinstance(period := pd.Period(text), pd.Period):
+        if isinstance(period := pd.Period(str(text)), pd.Period):
             return period
     except ValueError:
         pass

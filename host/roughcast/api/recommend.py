@@ -43,7 +43,7 @@ def recommend(
     InputError
         If no setting meets the limit. The message names the nearest.
     """
-    loaded, given = as_model(model), dict(settings or {})
+    loaded, given = as_model(model), {} if settings is None else dict(settings)
     fixed = settings_of(loaded, given)
     job = limits_of(loaded, given | {"ra_max": max_ra})
     if job.ra_max <= 0:

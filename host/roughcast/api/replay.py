@@ -64,7 +64,7 @@ def replay(
     """
     model = as_model(model)
     check_deployable(model)
-    given, stretch = settings or {}, span_of(span)
+    given, stretch = {} if settings is None else dict(settings), span_of(span)
     job_of(model, given)  # refuse a bad setting before a long read
     forces = open_recording(
         recording, Roles.of(normal, tangential, axial), rate, scale, progress, sheet=sheet

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughcast.api.outputs import refuse_to_overwrite
 from roughcast.data.channels import Roles
 from roughcast.data.job_values import settings_of
-from roughcast.data.logs import is_log
 from roughcast.data.recordings import Progress
 from roughcast.data.tables import TableSource
 from roughcast.data.workbook import SheetChoice
+from roughcast.learn.dataset.check_sources import chosen_checks
 from roughcast.learn.dataset.choices import Choices, Names
-from roughcast.learn.dataset.logged import log_queries
+from roughcast.learn.dataset.logged import holds_log, log_queries, logged_passes
 from roughcast.learn.dataset.queries import Queries, as_table, measured_in, table_queries
-from roughcast.learn.problem import Floats
+from roughcast.learn.problem import Floats, Indices
 from roughcast.learn.training_rows import keep_rows
-from roughcast.learn.update import MIN_CHECKS, is_learnt, update_model
+from roughcast.learn.update import MIN_CHECKS, checks_before_last_change, is_learnt, update_model
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.image import build_image
 from roughcast_codegen.model import Model
@@ -48,6 +48,8 @@ class Updated:
     widened: bool  # whether it has the old estimates, in a wider interval
     checks: int  # the measured passes that were used
     already_learnt: int  # further ones, which the old model had seen
+    before_change: int  # further logged ones, from before the roughness last moved to a new level
+    change: str | None  # the first check at that level
     outliers: list[str]  # the checks that the others contradict, which are in none of the figures
     bias_before: float  # below 0, the parts were rougher than the old model said
     error_before: float
@@ -64,7 +66,7 @@ class Updated:
 
 @dataclass(frozen=True)
 class _Reader:
-    """Reads the measured passes of logs and tables for one model."""
+    """Reads the measured passes of tables for one model."""
 
     model: Model
     choices: Choices
@@ -72,7 +74,7 @@ class _Reader:
     output: Path | None
     progress: Progress | None
 
-    def table(self, source: TableSource, fixed: Mapping[str, float]) -> Queries:
+    def table(self, source: TableSource, fixed: Mapping[str, float]) -> _Measured:
         table = as_table(self.model, source, self.sheet)
         if self.output:
             refuse_to_overwrite(table, self.output)
@@ -81,33 +83,48 @@ class _Reader:
             raise InputError(
                 f"{table.path} has no measured {self.model.quantity}; name its column with `target=`"
             )
-        return replace(
-            table_queries(self.model, table, fixed, self.choices, self.progress), measured=measured
-        )
-
-    def all_of(
-        self, sources: Sequence[TableSource], fixed: Mapping[str, float], lot: str | None
-    ) -> Iterator[Queries]:
-        paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
-        logs = [path for path in paths if is_log(path)]
-        if logs:  # read together, since a check may be in the file after that of its pass
-            yield log_queries(self.model, logs, fixed, self.choices.target, lot)
-        elif lot is not None:
-            raise InputError("`lot=` chooses among the passes of a log, and no log was given")
-        for source in sources:
-            if not (isinstance(source, str | PathLike) and Path(source) in logs):
-                yield self.table(source, fixed)
+        queries = table_queries(self.model, table, fixed, self.choices, self.progress)
+        return _Measured.of(replace(queries, measured=measured))
 
 
-def _measured(parts: Sequence[Queries]) -> tuple[Floats, Floats, list[str]]:
-    """The inputs, the measured value and a name of each pass that has both."""
-    values, ra, names = [], [], []
+class _Measured(NamedTuple):
+    """Passes that have both an estimate and a measurement."""
+
+    values: Floats
+    ra: Floats
+    names: list[str]
+
+    @classmethod
+    def of(cls, queries: Queries) -> _Measured:
+        rows = np.flatnonzero(queries.estimable & ~np.isnan(queries.measured))
+        return cls(queries.values[rows], queries.measured[rows], [queries.name(row) for row in rows.tolist()])
+
+    def take(self, rows: Indices) -> _Measured:
+        return _Measured(self.values[rows], self.ra[rows], [self.names[row] for row in rows])
+
+
+def _joined(parts: Sequence[_Measured]) -> _Measured:
+    """A pass that two sources hold counts once."""
+    seen: set[tuple[float, ...]] = set()
+    kept = []
     for part in parts:
-        usable = part.estimable & ~np.isnan(part.measured)
-        values.append(part.values[usable])
-        ra.append(part.measured[usable])
-        names += [f"{part.index.name or 'row'} {label}" for label in part.index[usable]]
-    return np.vstack(values), np.concatenate(ra), names
+        rows = [tuple(row) for row in np.column_stack([part.values, part.ra]).tolist()]
+        kept.append(part.take(np.flatnonzero([row not in seen for row in rows])))
+        seen.update(rows)
+    values, ra, names = zip(*kept, strict=True)
+    return _Measured(np.vstack(values), np.concatenate(ra), [name for some in names for name in some])
+
+
+def _since_last_change(model: Model, logged: _Measured) -> _Measured:
+    """The next parts will be like the newest, so checks from before a new lot or insert are left out."""
+    earlier = checks_before_last_change(model, logged.values, logged.ra)
+    latest = logged.take(np.arange(earlier, len(logged.ra)))
+    if earlier and len(latest.ra) < MIN_CHECKS:
+        raise InputError(
+            f"{model.quantity} has moved to a new level from {latest.names[0]} on; "
+            f"an update needs at least {MIN_CHECKS} measured passes since then, and has {len(latest.ra)}"
+        )
+    return latest
 
 
 def _check_output(output: Path, sources: Sequence[object]) -> None:
@@ -124,6 +141,7 @@ def update(
     output: str | PathLike[str] | None = None,
     *,
     table: TableSource | None = None,
+    machine: str | Sequence[str] | None = None,
     lot: str | None = None,
     settings: Mapping[str, object] | None = None,
     target: Names = None,
@@ -144,10 +162,13 @@ def update(
     model : Model or path
     checks : path or DataFrame, or a list of them
         The monitor's logs, or tables of new passes with their measured roughness: three passes or more.
+        Of logged checks, only those since the roughness last moved to a new level are used.
     output : path, optional
         Where to write the model to use from now on, which is the old one if the new is no better.
     table : path or DataFrame, optional
         The table that the model was trained on. Only a version 1 model needs it.
+    machine : str or list of str, optional
+        Use only the logged checks of these machines. It is needed where several ran side by side.
     lot : str, optional
         Use only the logged checks of this lot.
     settings : dict, optional
@@ -174,10 +195,21 @@ def update(
                 "this model is of version 1, and does not hold its training rows; "
                 "give the table that it was trained on with `table=`"
             )
-        old = replace(old, rows=keep_rows(*_measured([reader.table(table, {})])[:2]))
+        old = replace(old, rows=keep_rows(*reader.table(table, {})[:2]))
 
-    fixed = settings_of(old, settings or {})
-    values, ra, names = _measured(list(reader.all_of(sources, fixed, lot)))
+    fixed = settings_of(old, {} if settings is None else dict(settings))
+    parts, before_change, change = [], 0, None
+    if logs := [source for source in sources if holds_log(source)]:
+        machines = [machine] if isinstance(machine, str) else machine or []
+        passes = chosen_checks(logged_passes(logs, target), machines, lot)
+        logged = _Measured.of(log_queries(old, passes, fixed))
+        parts.append(_since_last_change(old, logged))
+        if before_change := len(logged.ra) - len(parts[0].ra):
+            change = parts[0].names[0]
+    elif machine or lot is not None:
+        raise InputError("`machine=` and `lot=` choose among the passes of a log, and no log was given")
+    parts += [reader.table(source, fixed) for source in sources if not holds_log(source)]
+    values, ra, names = _joined(parts)
     # A pass that the model has learnt from would flatter it, and count twice.
     learnt = is_learnt(old, values, ra)
     fresh = np.flatnonzero(~learnt)
@@ -201,6 +233,8 @@ def update(
         widened=result.widened,
         checks=len(fresh),
         already_learnt=int(learnt.sum()),
+        before_change=before_change,
+        change=change,
         outliers=[names[row] for row in fresh[result.outliers]],
         bias_before=result.before.bias,
         error_before=result.before.error,

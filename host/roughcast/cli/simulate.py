@@ -141,5 +141,5 @@ def _print_measurements(board: "SimulatedBoard", as_json: bool) -> None:
             if as_json:
                 print_json({"pass": number, "measured_ra_um": ra_um, "simulated": True})
             else:
-                say(f"Pass {number}: the simulated profilometer reads {ra_um:.3g} um")
+                say(f"Pass {number}: the simulated profilometer reads Ra {ra_um:.3g} um")
             printed += 1

@@ -35,6 +35,9 @@ def command(
     table: Annotated[
         Path | None, typer.Option("--table", metavar="TABLE", help="What a version 1 model was trained on.")
     ] = None,
+    machine: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Use only the checks of this machine.")
+    ] = None,
     lot: Annotated[
         str | None, typer.Option("--lot", metavar="LOT", help="Use only the checks of this lot.")
     ] = None,
@@ -53,15 +56,20 @@ def command(
 
     with progress("Reading") as advance:
         result = update(
-            model_file, checks, output, table=table, lot=lot, settings=parse_set_options(settings),
-            target=target, sheet=sheet, normal=normal, tangential=tangential, axial=axial, rate=rate,
-            scale=scale, progress=advance,
+            model_file, checks, output, table=table, machine=machine, lot=lot,
+            settings=parse_set_options(settings), target=target, sheet=sheet, normal=normal,
+            tangential=tangential, axial=axial, rate=rate, scale=scale, progress=advance,
         )  # fmt: skip
     if json:
         print_json(result.summary())
     else:
         _print_evidence(result)
         say(f"\n{_conclusion(result)}")
+    if result.change:
+        note(
+            f"{result.quantity} moved to a new level from {result.change} on, "
+            f"so the {result.before_change} checks before that were left out."
+        )
     if result.already_learnt:
         note(f"Left out {result.already_learnt} measured passes that the model had learnt from already.")
     if result.outliers:
@@ -72,9 +80,10 @@ def command(
 
 
 def _print_evidence(result: "Updated") -> None:
+    scored = result.checks - len(result.outliers)
     side = "above" if result.bias_before > 0 else "below"
     say(
-        f"On {result.checks} measured passes, model {result.parent} put {result.quantity} "
+        f"On {scored} measured passes, model {result.parent} put {result.quantity} "
         f"{100 * abs(result.bias_before):.1f} % {side} what was measured.\n"
     )
     rows = {

@@ -42,7 +42,7 @@ _TYPES = (
     | dict.fromkeys(_NUMBERS, pa.float64())
     | dict.fromkeys(_BOOLEANS, pa.bool_())
 )
-_PASS_KEY = ["boot", "pass"]
+PASS_KEY = ["boot", "pass"]
 _LOCAL_TIME_LENGTH = len("2027-01-02T12:53:13")
 
 
@@ -154,7 +154,7 @@ def _read_json(path: Path, inputs: bool) -> tuple[pd.DataFrame, int]:
             parts.append(
                 pd.DataFrame([row or {} for row in cells["parameters"]]).add_prefix(PARAMETER_PREFIX)
             )
-        frames.append(pd.concat(parts, axis="columns").dropna(subset=_PASS_KEY))
+        frames.append(pd.concat(parts, axis="columns").dropna(subset=PASS_KEY))
     return pd.concat(frames or [_frame({}, 0)], ignore_index=True), line_count
 
 
@@ -166,6 +166,8 @@ def _read_events(path: Path, inputs: bool) -> tuple[pd.DataFrame, int]:
             events, line_count = _read_json(path, inputs)
         elif header := csv_header(line):
             events, line_count = _read_csv(path, *header, inputs)
+        elif not line:  # as log rotation leaves it
+            events, line_count = _frame({}, 0), 0
         else:
             raise InputError(f"{path} is not a log from `roughcast monitor`")
     except (pa.ArrowInvalid, json.JSONDecodeError) as error:
@@ -179,8 +181,8 @@ def _read_events(path: Path, inputs: bool) -> tuple[pd.DataFrame, int]:
 
 def _standing_checks(passes: pd.DataFrame, checks: pd.DataFrame) -> pd.Series:
     """The last word on each pass, which is NaN if that took the check back."""
-    last = checks.sort_values("time", kind="stable").drop_duplicates(_PASS_KEY, keep="last")
-    return passes[_PASS_KEY].merge(last[[*_PASS_KEY, "measured_um"]], how="left")["measured_um"]
+    last = checks.sort_values("time", kind="stable").drop_duplicates(PASS_KEY, keep="last")
+    return passes[PASS_KEY].merge(last[[*PASS_KEY, "measured_um"]], how="left")["measured_um"]
 
 
 def read_logs(paths: Sequence[LogPath], inputs: bool = True) -> pd.DataFrame:
@@ -194,8 +196,8 @@ def read_logs(paths: Sequence[LogPath], inputs: bool = True) -> pd.DataFrame:
     is_check = events.pop("event") == CHECK
     checks, wanted = events[is_check], ~is_check
     if len(paths) > 1:
-        identity = events[[*_PASS_KEY, "start_s"]].assign(file=events.index.get_level_values("file"))
-        first_file = identity.groupby([*_PASS_KEY, "start_s"], dropna=False)["file"].transform("min")
+        identity = events[[*PASS_KEY, "start_s"]].assign(file=events.index.get_level_values("file"))
+        first_file = identity.groupby([*PASS_KEY, "start_s"], dropna=False)["file"].transform("min")
         wanted &= identity["file"] == first_file
     # A column at a time, so that a long log is never in memory twice.
     passes = pd.DataFrame(

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from roughcast.core.reading import Reading
 from roughcast.data.job_text import JobValues, read_job, read_roughness
@@ -35,6 +35,14 @@ MAX_CUT_S = 60  # that is worth waiting for
 SIMULATOR = "simulator"
 
 
+class _Clock(NamedTuple):
+    """The board's time and the host's, at one moment."""
+
+    boot: str
+    uptime_s: float
+    host_s: float
+
+
 class Board:
     """Every exchange has a deadline. A failure is a DeviceError; a refused value is an InputError."""
 
@@ -43,6 +51,7 @@ class Board:
         self._link = Link(port, timeout)
         self._models: dict[str | None, Info] = {}  # a reading may still be queued when its model is replaced
         self._operating = False
+        self._clock: _Clock | None = None
         try:
             self._link.ask("status")
             self._link.queues["event"].clear()  # whatever came before the first answer may be old
@@ -149,10 +158,16 @@ class Board:
 
     def time_of(self, event: Reading | Check) -> float | None:
         """When a reading or a check of this boot was given, as from `time.time`; None if not known."""
-        fields = self._link.ask("status")
-        if event.uptime_s is None or fields["boot"] != getattr(event, "boot", self._boot):
+        if event.uptime_s is None:
             return None
-        return time.time() - (int(fields["us"]) / 1e6 - event.uptime_s)
+        boot = getattr(event, "boot", self._boot)
+        # One look at the board's clock dates a whole backlog. Asking for each line would only lengthen it.
+        if self._clock is None or self._clock.boot != boot or self._clock.uptime_s < event.uptime_s:
+            fields = self._link.ask("status")
+            self._clock = _Clock(fields["boot"], int(fields["us"]) / 1e6, time.time())
+        return (
+            self._clock.host_s - (self._clock.uptime_s - event.uptime_s) if self._clock.boot == boot else None
+        )
 
     def measured(self, number: int | None, ra_um: float | str | None, boot: str | None = None) -> Check:
         """Give a profilometer's value for a recent pass, or with `number` None for the last.

@@ -6,7 +6,7 @@ Nothing here looks at a column's name.
 from __future__ import annotations
 
 import numpy as np
-from scipy import stats
+import scipy  # it loads `stats` on first use, which spares `predict` half a second
 
 from roughcast.learn.labels import SIGNIFICANCE, labels_of, run_labels
 from roughcast.learn.problem import Floats, Indices
@@ -101,8 +101,8 @@ def level_matrix(values: Floats) -> Indices:
 
 def follows_settings(values: Floats, settings: Floats) -> bool:
     """Whether a column depends on the settings, as a force does and a part's hardness does not."""
-    ranks = stats.rankdata(values) - (len(values) + 1) / 2
-    terms = stats.rankdata(settings, axis=0) - (len(values) + 1) / 2
+    ranks = scipy.stats.rankdata(values) - (len(values) + 1) / 2
+    terms = scipy.stats.rankdata(settings, axis=0) - (len(values) + 1) / 2
     if not terms.size:
         return False
     slopes, _, used, _ = np.linalg.lstsq(terms, ranks)
@@ -110,7 +110,7 @@ def follows_settings(values: Floats, settings: Floats) -> bool:
     if used == 0 or freedom < 1:
         return False
     unexplained = float(ranks @ ranks) - explained
-    return bool(explained / used > stats.f.isf(SIGNIFICANCE, used, freedom) * unexplained / freedom)
+    return bool(explained / used > scipy.stats.f.isf(SIGNIFICANCE, used, freedom) * unexplained / freedom)
 
 
 def _periodicity(levels: Indices) -> float:
@@ -129,7 +129,7 @@ def is_systematic(levels: Indices) -> bool:
     runs = runs[:, np.ptp(runs, axis=0) > 0]
     if len(runs) < MIN_SETTINGS:
         return False
-    if any(abs(stats.spearmanr(column, np.arange(len(runs)))[0]) > _SORTED for column in runs.T):
+    if any(abs(scipy.stats.spearmanr(column, np.arange(len(runs)))[0]) > _SORTED for column in runs.T):
         return True
     if len(runs) < _MIN_RUNS:
         return False

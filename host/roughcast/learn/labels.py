@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from roughcast.learn.problem import Floats, Indices
 
@@ -28,11 +28,13 @@ def run_labels(labels: Indices) -> Indices:
 
 def differs_between(values: Floats, labels: Indices) -> bool:
     """Whether rows with one label are more alike than chance explains: an analysis of variance on ranks."""
-    ranks = stats.rankdata(values) - (len(values) + 1) / 2
+    ranks = scipy.stats.rankdata(values) - (len(values) + 1) / 2
     labels = labels_of(labels)
     groups = count(labels)
     if not 1 < groups < len(values):
         return False
     between = float(np.sum(np.bincount(labels, ranks) ** 2 / np.bincount(labels)))
     within, freedom = float(ranks @ ranks) - between, len(values) - groups
-    return bool(between / (groups - 1) > stats.f.isf(SIGNIFICANCE, groups - 1, freedom) * within / freedom)
+    return bool(
+        between / (groups - 1) > scipy.stats.f.isf(SIGNIFICANCE, groups - 1, freedom) * within / freedom
+    )

@@ -10,6 +10,7 @@ from scipy.special import bdtrc
 from threadpoolctl import threadpool_limits
 
 from roughcast.core.network import Estimates, IntegerNetwork, float_ra, setting_indices
+from roughcast.learn.change_point import last_change
 from roughcast.learn.checked_settings import with_checked_recipes, with_rough_marks
 from roughcast.learn.comparison import Comparison, compare
 from roughcast.learn.correction import Correction, fit_correction
@@ -66,9 +67,17 @@ class _Checks:
         design = self._design._replace(x=self._design.x[known])
         return fit_correction(design, self._residuals[known], self._noise[known])
 
+    def _unexplained(self, correction: Correction) -> Floats:
+        return self._residuals - self._design.x @ correction.weights
+
+    def last_change(self) -> int:
+        """A step counts if no change of settings explains it, and the model's interval does not cover it."""
+        correction, noise = self.correction(np.ones(len(self._values), bool)), float(np.median(self._noise))
+        return last_change(self._unexplained(correction), noise, DEVIATIONS * noise)
+
     def outliers(self, correction: Correction) -> tuple[Mask, Mask]:
         """The checks that lie far above the corrected estimate, and those far below."""
-        left = self._residuals - self._design.x @ correction.weights
+        left = self._unexplained(correction)
         bound = np.maximum(np.log(OUTLIER_RATIO), OUTLIER_DEVIATIONS * correction.noise_scale * self._noise)
         return left > bound, left < -bound
 
@@ -155,6 +164,15 @@ def is_learnt(model: Model, values: Floats, ra: Floats) -> Mask:
     return np.array(
         [row in learnt for row in zip(map(tuple, values.tolist()), ra.tolist(), strict=True)], bool
     )
+
+
+def checks_before_last_change(model: Model, values: Floats, ra: Floats) -> int:
+    """How many of these checks, which are in order of time, are of a process that has since changed."""
+    assert model.rows is not None
+    if len(ra) <= MIN_CHECKS:
+        return 0
+    with threadpool_limits(1):
+        return _Checks(model, values, ra, np.array(model.rows.values)).last_change()
 
 
 def update_model(model: Model, values: Floats, ra: Floats) -> Update:

@@ -147,6 +147,8 @@ class Watcher:
         job = (status.job or board.job()) if status.model else None  # older firmware must be asked
         if job:
             self.keeper.observe(status, job)
+        if status.checks > self._checks_seen and status.passes > self._last:
+            yield from self._checks_of_known_passes(board)
         yield from self._catch_up(board, status.passes)
         if status.checks > self._checks_seen:
             yield from self._catch_up_checks(board)
@@ -254,6 +256,12 @@ class Watcher:
             self.history.add_earlier(self._entry(board, reading, late=True))
         self._earlier_pass = self._earlier_pass - 1 if reading else 0
         return self._change()
+
+    def _checks_of_known_passes(self, board: Board) -> Events:
+        """These go before any newer pass, after which the monitor may have been told to stop."""
+        for check in map(CheckEntry.from_board, board.checks(after=self._checks_seen)):
+            if check.position.number <= self._last:
+                yield from self._hand_on_check(check)
 
     def _catch_up_checks(self, board: Board) -> Events:
         for check in board.checks(after=self._checks_seen):

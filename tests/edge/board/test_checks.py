@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
@@ -144,6 +145,8 @@ def test_a_late_reading_and_check_are_dated_by_the_board_s_clock(rig):
         rig.core.wait(900)
     for event in (rig.board.resend(1), *rig.board.checks()):
         assert time.time() - rig.board.time_of(event) == pytest.approx(3600, abs=60)
+    with patch.object(rig.board._link, "ask", side_effect=AssertionError("one question dates a backlog")):
+        assert rig.board.time_of(replace(event, uptime_s=event.uptime_s - 100)) < time.time() - 3650
     assert rig.board.time_of(replace(event, boot="other")) is None
 
 

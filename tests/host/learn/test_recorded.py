@@ -62,6 +62,14 @@ def test_the_report_shows_each_pass_and_band_and_says_simulated(trained):
     assert trained.model.training["simulated"] is True
 
 
+def test_it_says_simulated_even_if_no_recording_is_read(sheet):
+    assert train(sheet, inputs=list(PARAMETERS), trainer="linear").simulated
+
+
+def test_it_says_simulated_even_if_no_recording_is_read(sheet):
+    assert train(sheet, inputs=list(PARAMETERS), trainer="linear").simulated
+
+
 def test_prediction_reads_the_recordings_as_training_did(campaign, trained):
     queries = table_queries(trained.model, read_table(campaign), {}, Choices())
     assert np.array_equal(queries.values, trained.dataset.problem.values)

@@ -14,8 +14,11 @@ from roughcast import InputError, load_model, save_model
 from roughcast.api.predict import predict
 from roughcast.api.train import train
 from roughcast.api.update import update
+from roughcast.data.logs import read_log
+from roughcast.learn.dataset.logged import logged_passes
 from roughcast_codegen.model import MeasuredSetting
 from roughcast_codegen.model_file import model_id
+from support.models import counter, random_model
 
 V1 = Path(__file__).parents[2] / "released" / "v1"
 DESIGN = pd.DataFrame(
@@ -123,6 +126,98 @@ def test_a_network_of_the_papers_can_be_updated():
     old = train(passes(), trainer="adaptive", iterations=1500).model
     new, later = update(old, passes(factor=1.3, seed=1, rows=8)).model, passes(factor=1.3, seed=2)
     assert predict(new, later).attrs["error"] < 0.1 < 0.2 < predict(old, later).attrs["error"]
+
+
+def write_log(path, table, machine="Lathe 1", first_minute=0, **fields):
+    """Each row of `table` as a pass and its check, two minutes apart."""
+    lines = []
+    for number, row in enumerate(table.to_dict("records"), 1):
+        time = pd.Timestamp("2027-03-01", tz="UTC") + pd.Timedelta(minutes=first_minute + 2 * number)
+        event = {
+            "log_version": 2,
+            "time": time.isoformat(),
+            "boot": machine,
+            "pass": number,
+            "machine": machine,
+        }
+        lines += [event | {"event": "check", "measured_um": row.pop("Ra")}]
+        lines += [event | {"event": "pass", "machine": machine, "parameters": row} | fields]
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def lots(*sizes_and_factors, seed=0):
+    return pd.concat(
+        passes(RECIPE, factor, seed + index, size) for index, (size, factor) in enumerate(sizes_and_factors)
+    )
+
+
+@pytest.mark.parametrize(
+    "history",
+    [[(12, 1.0), (4, 1.5)], [(40, 1.3), (5, 1.0)], [(9, 1.0), (9, 1.4), (9, 0.9), (9, 1.4), (6, 1.15)]],
+)
+def test_of_a_log_with_several_lots_it_follows_the_last(model, tmp_path, history):
+    log, (size, factor) = write_log(tmp_path / "log.jsonl", lots(*history)), history[-1]
+    result = update(model, log)
+    earlier = sum(size for size, _ in history[:-1])
+    assert (result.checks, result.before_change, result.change) == (size, earlier, f"pass {earlier + 1}")
+    assert predict(result.model, passes(RECIPE, factor, 99, 50)).attrs["bias"] == approx(0, abs=0.06)
+
+
+def test_two_checks_of_a_new_lot_are_too_few_and_not_outliers(model, tmp_path):
+    with pytest.raises(InputError, match=r"new level from pass 13 on.* has 2"):
+        update(model, write_log(tmp_path / "log.jsonl", lots((12, 1.0), (2, 1.5))))
+
+
+@pytest.mark.parametrize("seed", range(0, 50, 10))
+def test_scatter_a_slip_and_another_recipes_bias_are_no_change_of_lot(model, tmp_path, seed):
+    scattered = passes(RECIPE, 1.2 * np.random.default_rng(seed).lognormal(0, 0.15, 40), seed, 40)
+    slipped = lots((12, 1.2), (1, 12), seed=seed)
+    two_recipes = pd.concat([lots((10, 1.0), seed=seed), passes(DESIGN[26:], 1.3, seed, 10)])
+    for table in (scattered, slipped, two_recipes):
+        assert update(model, write_log(tmp_path / "log.jsonl", table)).before_change == 0
+
+
+def test_machines_that_ran_side_by_side_are_kept_apart(model, tmp_path):
+    logs = [
+        write_log(tmp_path / "1.jsonl", lots((4, 1.3))),
+        write_log(tmp_path / "2.jsonl", lots((8, 0.7)), "Lathe 2", first_minute=1),
+    ]
+    with pytest.raises(InputError, match="choose among 'Lathe 1', 'Lathe 2' with `machine=`"):
+        update(model, logs)
+    assert update(model, logs, machine="Lathe 1").bias_before == approx(1 / 1.3 - 1, abs=0.05)
+    renamed = write_log(tmp_path / "2.jsonl", lots((8, 1.3), seed=5), "COM7", first_minute=60)
+    assert update(model, [logs[0], renamed]).checks == 12
+
+
+def test_a_pass_that_two_sources_hold_counts_once(model, tmp_path):
+    table = lots((6, 1.3))
+    assert update(model, [table, table, write_log(tmp_path / "log.jsonl", table)]).checks == 6
+
+
+def test_a_log_in_a_dataframe_keeps_its_checks_and_flags(model, tmp_path):
+    log = read_log(write_log(tmp_path / "log.jsonl", lots((6, 1.3)), flags=["unsteady"]))
+    assert update(model, log).corrected
+    assert set(predict(model, log, settings=pd.Series({"ra_max": 4.0}))["verdict"]) == {"measure"}
+
+
+def test_measurements_typed_into_several_logs_are_all_used(tmp_path):
+    log = pd.read_csv(V1 / "log.csv", dtype=str).assign(**{"Ra measured": "0.9"})
+    log.to_csv(tmp_path / "1.csv", index=False)
+    log.assign(boot="0badcafe").to_csv(tmp_path / "2.csv", index=False)
+    found = logged_passes([tmp_path / "1.csv", tmp_path / "2.csv"])
+    assert found["measured_um"].tolist() == [0.9] * 2 * len(log)
+
+
+def test_a_count_from_the_boot_under_another_model_is_not_taken_for_one_since_dressing(tmp_path):
+    log = read_log(write_log(tmp_path / "log.jsonl", lots((4, 1.0)))).assign(since_dressing=[1, 2, 1, 2])
+    flags = predict(random_model([counter()]), log)["flags"]
+    assert ["dressing_unknown" in names for names in flags] == [True, True, False, False]
+
+
+def test_a_column_of_another_quantity_is_refused(model):
+    with pytest.raises(InputError, match="Rz is not Ra"):
+        update(model, passes(seed=1, rows=6).rename(columns={"Ra": "Rz"}), target="Rz")
 
 
 def test_too_few_checks_and_no_measurements_are_refused(model):

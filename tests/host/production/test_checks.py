@@ -6,6 +6,7 @@ import socket
 import pytest
 from pytest import approx
 
+from roughcast.data.logs import read_log
 from roughcast.device.client import Board
 from roughcast.production.relay import port_file
 from support.monitor_bench import DEPTH, Monitor, grind, held_board, logged_checks, until
@@ -50,6 +51,18 @@ def test_a_check_made_while_the_monitor_was_dead_is_logged_once(cli, tmp_path):
             assert monitor.has(1)[0]["correction"] > 1.02
     assert logged_checks(log) == {1: value, 2: value}
     assert log.read_text().count('"event": "check"') == 2
+
+
+def test_a_monitor_that_stops_after_one_late_pass_has_logged_the_checks_that_waited(cli, tmp_path):
+    log = tmp_path / "log.csv"
+    with held_board() as board:
+        with Monitor(board, *DEPTH, "--log", log) as monitor:
+            grind(board)
+            value = round(monitor.has(1)[0]["ra_um"], 3)
+        assert measured(cli, board, value).status == 0
+        grind(board, 2)
+        assert cli("monitor", board.port, "--log", log, "--count", 1).status == 0
+    assert (len(read_log(log)), logged_checks(log)) == (2, {1: value})
 
 
 def test_a_check_with_the_cable_pulled_is_refused_and_never_arrives_late(cli, tmp_path):

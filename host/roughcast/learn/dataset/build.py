@@ -163,9 +163,10 @@ def _names(table: Table, passes: pd.DataFrame, columns: Columns) -> list[str]:
 
 
 def _is_simulated(table: Table, campaign: Campaign) -> bool:
-    column = table.find("simulated")
+    column, note = table.find("simulated"), table.find("note")
     marked = column is not None and is_marked(table.text[column]).any()
-    return bool(marked) or any(notes.get("simulated") for notes in campaign.notes.values())
+    noted = note is not None and (table.text[note] == "simulated").any()  # as `record` writes it
+    return bool(marked or noted) or any(notes.get("simulated") for notes in campaign.notes.values())
 
 
 def _remarks(

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial, reduce
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ import pandas as pd
 
 from roughcast.data.job_text import level_key
 from roughcast.data.log_format import csv_header, first_line
-from roughcast.data.logs import read_logs
+from roughcast.data.logs import PASS_KEY, LogPath, is_log, read_log, read_logs
 from roughcast.data.names import listing
 from roughcast.data.tables import read_table
 from roughcast.learn.dataset.choices import Names
@@ -21,6 +23,7 @@ from roughcast.learn.dataset.target import find_target
 from roughcast.learn.problem import Floats
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Input, Model
+from roughcast_codegen.model_file import model_id
 from roughcast_codegen.tables.flags import BITS, withholds_ra
 
 # These spoke of the model and the checks that the board had then. The others speak of the pass itself.
@@ -58,45 +61,59 @@ def _flags(model: Model, log: pd.DataFrame, values: Floats) -> list[tuple[str, .
         for text in log["flags"].unique()
     }
     flags = [kept[text] for text in log["flags"]]
+    if any(item.kind == "counter" for item in model.inputs):
+        # Under another model, the board did not say whether a count from its boot began at a dressing.
+        from_boot = (log["since_dressing"] == log["pass"]) & (log["model"] != f"{model_id(model):08x}")
+        for row in np.flatnonzero(from_boot):
+            flags[row] = tuple(dict.fromkeys([*flags[row], "dressing_unknown"]))
     for row, column in np.argwhere(np.isnan(values)).tolist():
         if not withholds_ra(flags[row]):
             flags[row] += ("missing_channel" if model.inputs[column].feature else "parameter_unset",)
     return flags
 
 
-def _typed_in(path: Path, target: Names, passes: int) -> Floats | None:
-    """The roughness that someone has typed into a column of their own, in a log of passes alone."""
+def _with_typed_in(log: pd.DataFrame, path: Path, target: Names) -> pd.DataFrame:
+    """Adds the roughness that someone has typed into a column of their own, in a log of passes alone."""
     header = csv_header(first_line(path))
     added = [name for name in header[0] if ra_kind(name) and name not in _OWN_COLUMNS] if header else []
     if not header or not (target or added):
-        return None
-    table = read_table(path)
-    if len(table.frame) != passes:
+        return log
+    table, passes = read_table(path), read_log(path, inputs=False)[PASS_KEY]
+    if len(table.frame) != len(passes):
         raise InputError(f"{path}: its added column of roughness cannot be matched to its passes")
-    return find_target(table, target or added).ra.to_numpy(float)
+    typed = passes.assign(typed=find_target(table, target or added).ra.to_numpy(float))
+    found = log[PASS_KEY].merge(typed.drop_duplicates(PASS_KEY), how="left")["typed"]
+    return log.assign(measured_um=log["measured_um"].fillna(found.set_axis(log.index)))
 
 
-def log_queries(
-    model: Model,
-    paths: Sequence[Path],
-    fixed: Mapping[str, float],
-    target: Names = None,
-    lot: str | None = None,
-) -> Queries:
-    """The passes of these logs, or of one lot in them. `fixed` values override what was logged."""
-    log, names = read_logs(paths), listing(map(str, paths))
+def holds_log(source: object) -> bool:
+    """Whether it is a log's path, or a DataFrame from `read_log`."""
+    if isinstance(source, pd.DataFrame):
+        return "damaged_lines" in source.attrs and {*PASS_KEY, "measured_um", "flags"} <= set(source.columns)
+    return isinstance(source, str | PathLike) and is_log(source)
+
+
+def logged_passes(sources: Sequence[LogPath | pd.DataFrame], target: Names = None) -> pd.DataFrame:
+    """The passes of these logs, each once, with what was measured on them."""
+    paths = [Path(source) for source in sources if not isinstance(source, pd.DataFrame)]
+    logs = [source for source in sources if isinstance(source, pd.DataFrame)]
+    if paths:  # read together, since a check may be in the file after that of its pass
+        logs.append(reduce(partial(_with_typed_in, target=target), paths, read_logs(paths)))
+    log = logs[0]
+    if len(logs) > 1:
+        log = pd.concat(logs, ignore_index=True).drop_duplicates([*PASS_KEY, "start_s"])
+        log.attrs = {"parameters": [name for one in logs for name in one.attrs["parameters"]]}
     if log.empty:
-        raise InputError(f"{names}: no pass has been logged")
-    if len(paths) == 1 and (typed := _typed_in(paths[0], target, len(log))) is not None:
-        log["measured_um"] = log["measured_um"].fillna(pd.Series(typed))
-    if lot is not None:
-        if not (log["lot"] == lot).any():
-            lots = listing(log["lot"].dropna().unique()) or "none"
-            raise InputError(f"{names}: no pass is of lot {lot!r}; the lots are {lots}")
-        log = log[log["lot"] == lot]
+        raise InputError(f"no pass has been logged in {listing(map(str, paths)) or 'the DataFrame'}")
+    return log
+
+
+def log_queries(model: Model, log: pd.DataFrame, fixed: Mapping[str, float]) -> Queries:
+    """`log` is from `logged_passes`. `fixed` values override what was logged."""
     columns = {item.name: fixed.get(item.name, _column(item, log)) for item in model.inputs}
     if missing := [name for name, column in columns.items() if column is None]:
-        raise InputError(f"{names}: {listing(missing)} was not logged; give a value with `settings=`")
+        raise InputError(f"{listing(missing)} was not logged; give a value with `settings=`")
     values = pd.DataFrame(columns, index=log.index).to_numpy(float)
     measured = log["measured_um"].where(log["quantity"] == model.quantity).to_numpy(float)
-    return Queries(values, _flags(model, log, values), pd.Index(log["pass"], name="pass"), measured)
+    labels = ["machine", "pass"] if log["machine"].nunique() > 1 else ["pass"]
+    return Queries(values, _flags(model, log, values), log[labels].set_index(labels).index, measured)

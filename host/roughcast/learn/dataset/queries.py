@@ -35,6 +35,13 @@ class Queries:
     index: pd.Index  # a file's lines, a log's pass numbers, or a DataFrame's own labels
     measured: Floats  # in micrometres; NaN where nobody measured
 
+    def name(self, row: int) -> str:
+        """For a message, such as "line 7" or "machine Mill 3, pass 12"."""
+        labels = self.index[row] if self.index.nlevels > 1 else [self.index[row]]
+        return ", ".join(
+            f"{name or 'row'} {label}" for name, label in zip(self.index.names, labels, strict=True)
+        )
+
     @property
     def estimable(self) -> Mask:
         """The rows that no flag denies an estimate."""
@@ -99,7 +106,13 @@ def measured_in(model: Model, table: Table, target: Names = None) -> Floats:
             name for name in columns if quantity_of(name) == model.quantity
         ]
     if target or (model.quantity == "Ra" and any(map(ra_kind, columns))):
-        return find_target(table, target).ra.to_numpy(float)
+        found = find_target(table, target)
+        # A version 1 model, which has no rows, calls whatever it was trained on Ra.
+        if model.rows and quantity_of(found.columns[0]) not in (None, model.quantity):
+            raise InputError(
+                f"{table.path}: {found.columns[0]} is not {model.quantity}, which the model estimates"
+            )
+        return found.ra.to_numpy(float)
     return np.full(len(table.frame), np.nan)
 
 
