@@ -165,9 +165,8 @@ class Board:
         if self._clock is None or self._clock.boot != boot or self._clock.uptime_s < event.uptime_s:
             fields = self._link.ask("status")
             self._clock = _Clock(fields["boot"], int(fields["us"]) / 1e6, time.time())
-        return (
-            self._clock.host_s - (self._clock.uptime_s - event.uptime_s) if self._clock.boot == boot else None
-        )
+        clock = self._clock
+        return clock.host_s - (clock.uptime_s - event.uptime_s) if clock.boot == boot else None
 
     def measured(self, number: int | None, ra_um: float | str | None, boot: str | None = None) -> Check:
         """Give a profilometer's value for a recent pass, or with `number` None for the last.

@@ -66,10 +66,6 @@ def test_it_says_simulated_even_if_no_recording_is_read(sheet):
     assert train(sheet, inputs=list(PARAMETERS), trainer="linear").simulated
 
 
-def test_it_says_simulated_even_if_no_recording_is_read(sheet):
-    assert train(sheet, inputs=list(PARAMETERS), trainer="linear").simulated
-
-
 def test_prediction_reads_the_recordings_as_training_did(campaign, trained):
     queries = table_queries(trained.model, read_table(campaign), {}, Choices())
     assert np.array_equal(queries.values, trained.dataset.problem.values)
