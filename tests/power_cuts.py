@@ -16,7 +16,7 @@ SHARES = (0.001, 0.5, 0.999, 1)  # of its bits that an operation has changed whe
 
 
 def contents(board):
-    return board.info.model, board.info.calibration, board.job().ra_max_um, str(board.recipes())
+    return board.info.model, board.info.calibration, board.info.default_limits_um, str(board.recipes())
 
 
 def upload(model):

@@ -88,7 +88,7 @@ def _on_host(model: Model, recording: Recording, span: Span | None, settings: Jo
     rate, calibration, blocks = recording.stream(span=span)
     gauge = Gauge(model, rate, calibration, job_of(model, settings), checks=False)
     if any(item.kind == "counter" for item in model.inputs):
-        gauge.dressed(max(int(recording.notes.get("since_dressing", 1)) - 1, 0))
+        gauge.dressed(max(int(recording.notes.get("since_dressing") or 1) - 1, 0))
     readings = gauge.control("span") if span else []
     for frames in blocks:
         readings += gauge.push(frames)

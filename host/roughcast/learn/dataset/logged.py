@@ -64,7 +64,7 @@ def _flags(model: Model, log: pd.DataFrame, values: Floats) -> list[tuple[str, .
     if any(item.kind == "counter" for item in model.inputs):
         # Under another model, the board did not say whether a count from its boot began at a dressing.
         from_boot = (log["since_dressing"] == log["pass"]) & (log["model"] != f"{model_id(model):08x}")
-        for row in np.flatnonzero(from_boot):
+        for row in np.flatnonzero(from_boot).tolist():
             flags[row] = tuple(dict.fromkeys([*flags[row], "dressing_unknown"]))
     for row, column in np.argwhere(np.isnan(values)).tolist():
         if not withholds_ra(flags[row]):
