@@ -7,6 +7,8 @@ import pytest
 
 from support import command_line, shared
 
+pytestmark = pytest.mark.slow
+
 ROLES = ("--normal", "Fz", "--tangential", "Fx", "--axial", "Fy")
 
 

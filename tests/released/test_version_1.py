@@ -93,6 +93,7 @@ def test_a_board_boots_with_the_stored_settings_and_model():
     assert (reading.verdict, reading.ra_um) == ("ok", approx(RA_UM, rel=RA_TOLERANCE))
 
 
+@pytest.mark.slow
 def test_the_run_sheet_can_be_finished_and_trained_on(cli, tmp_path):
     sheet = shutil.copytree(V1, tmp_path / "v1") / "sheet.csv"
     with SimulatedBoard(speed=50, held=True, rate=RATE) as board:

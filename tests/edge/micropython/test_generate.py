@@ -75,6 +75,7 @@ def test_the_sources_agree_with_the_rp2_stubs(sources):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source",
     [

@@ -173,6 +173,7 @@ def test_other_machines_ports_are_not_even_opened(cli, add_port, cnc, monkeypatc
     assert "no board was chosen" in cli("flash").refusal
 
 
+@pytest.mark.slow
 def test_running_firmware_is_found_by_listening(cli, saved, add_port, cnc, monkeypatch):
     monkeypatch.setattr(finder, "LISTEN_S", 5)
     with SimulatedBoard() as simulator:
@@ -199,6 +200,7 @@ def test_a_model_that_could_not_be_checked_is_no_success(cli, saved, add_drive, 
     assert (drive / "roughcast.uf2").read_bytes() == pico.uf2(MODEL)
 
 
+@pytest.mark.slow
 def test_the_uf2_boots_in_an_emulated_pico_and_is_checked_there(cli, saved, add_drive, monkeypatch):
     drive, boards = add_drive(), ExitStack()
 
