@@ -7,6 +7,7 @@
 #define SILENT_MICROS 10000   /* with no frame for this long, the converter is started again */
 #define RETRY_MICROS 100000   /* between attempts to start it */
 #define RESYNC_MICROS 1000000 /* seldom enough that a wrong clock can still be measured */
+#define FRAME_MICROS 50       /* the longest frame, at the slowest SPI clock */
 #define DRIFT_FRAMES 3        /* a frame's worth comes from when we happen to look */
 #define DRIFT_BITS 8          /* the rate may be off by 1/256 */
 
@@ -67,6 +68,7 @@ void rp_sampler_stop(rp_sampler *sampler) {
     } else {
         RP_CLEAR_BITS(RP_PWM_CONTROL(RP_PWM_SLICE(RP_PIN_CONVERT))) = RP_PWM_ENABLE;
         RP_CLEAR_BITS(RP_PWM_CONTROL(RP_PWM_SLICE(RP_PIN_READY))) = RP_PWM_ENABLE;
+        rp_wait(FRAME_MICROS); /* so that a frame which has begun is not cut short */
     }
     stop_dma(sampler);
     sampler->running = false;

@@ -57,6 +57,16 @@ FAULTS = [
 ]
 
 
+def test_stopping_after_an_overrun_never_cuts_a_frame_short():
+    """The converter's model fails a short frame. The stalls end all over one sample period."""
+    pico = commissioned(full_model(channels=2), "ads131m04", 16000)
+    pico.run(0.05)
+    for step in range(64):
+        pico.stall(0.11 + step * 1e-6)
+        pico.run(0.005)
+    assert pico.console.read().count(b"faults=overrun") > 0
+
+
 @pytest.mark.parametrize(("frontend", "rate", "fault", "flag"), FAULTS)
 def test_a_fault_gives_no_ra_and_the_board_recovers(frontend, rate, fault, flag):
     pico = commissioned(full_model(channels=2), frontend, rate)
