@@ -91,6 +91,7 @@ def test_real_recordings_at_every_rate(rate):
         assert_as_defined(force * 30000 / abs(force).max(), rate)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", RATES + OTHER_RATES)
 @pytest.mark.parametrize("peak", [20, 700, 32000])
 def test_random_signals(rate, peak):

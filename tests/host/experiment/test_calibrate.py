@@ -4,6 +4,8 @@ import pytest
 from roughcast.device.client import Board
 from roughcast.processes.sensor import NEWTONS_PER_COUNT
 
+pytestmark = pytest.mark.slow
+
 
 def rewire(board, change):
     """Passes the simulated sensor's frames through `change`."""

@@ -14,6 +14,8 @@ from roughcast.experiment import sheet as sheet_module
 from roughcast.processes.grinder import PLUNGE, RECIPROCATING, Grinder
 from roughcast.processes.machine_tool import Cycle
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def sheet(tmp_path):
@@ -194,7 +196,6 @@ def test_an_uncalibrated_board_is_refused(cli, new_board, sheet):
     assert "calibrate" in cli("record", new_board.port, sheet).refusal
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("rate", [500, 12800, 50000])
 def test_a_board_at_any_rate_can_be_checked_calibrated_and_recorded(cli, sheet, rate):
     sheet.write_text("run,feed_mm_rev,Ra\n1,0.16,\n")

@@ -12,6 +12,8 @@ from roughcast.learn.labels import count
 from roughcast.report import account
 from roughcast_codegen.tables.flags import BITS
 
+pytestmark = pytest.mark.slow
+
 DESIGN = pd.DataFrame(product((20, 30, 40), (200, 300, 450), (10, 20, 35)), columns=["vs", "vw", "ae"])
 
 
@@ -123,7 +125,6 @@ def test_a_clean_factorial_is_held_out_by_setting(rng, shuffle):
 @pytest.mark.parametrize(
     "names", ["A B C D E", "hardness power V time speed", "force wear feed depth position"]
 )
-@pytest.mark.slow
 def test_renaming_the_columns_changes_nothing(rng, names):
     table = jobs(rng, 3)
     table = table.assign(speed=rng.normal(200, 4, 81).round(), feed=table.ae * rng.lognormal(0, 0.2, 81))
@@ -191,7 +192,6 @@ def test_a_trend_is_named_and_the_interval_allows_for_its_going_on(rng, slope, s
     assert coverage(trained, table[50:]) > 0.85
 
 
-@pytest.mark.slow
 def test_more_recipes_than_a_model_can_list_keep_the_rough_ones(rng):
     grid = pd.DataFrame(
         product(range(20, 50, 5), range(200, 500, 50), range(10, 35, 5)), columns=DESIGN.columns
