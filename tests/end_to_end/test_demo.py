@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """An environment in which `roughcast` is the wheel's."""
-    if ROOT not in Path(roughcast.__file__).resolve().parents:
+    if not Path(roughcast.__file__).resolve().is_relative_to(ROOT / "host"):
         return os.environ  # it is a wheel's already, as in .ci/windows
     folder = tmp_path_factory.mktemp("installed")
     # Built from the source archive, so that a file missing from either is noticed.
