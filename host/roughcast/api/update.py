@@ -64,6 +64,22 @@ class Updated:
         return figures | {"model": self.path and str(self.path)}
 
 
+class _Measured(NamedTuple):
+    """Passes that have both an estimate and a measurement."""
+
+    values: Floats
+    ra: Floats
+    names: list[str]
+
+    @classmethod
+    def of(cls, queries: Queries) -> _Measured:
+        rows = np.flatnonzero(queries.estimable & ~np.isnan(queries.measured))
+        return cls(queries.values[rows], queries.measured[rows], [queries.name(row) for row in rows.tolist()])
+
+    def take(self, rows: Indices) -> _Measured:
+        return _Measured(self.values[rows], self.ra[rows], [self.names[row] for row in rows])
+
+
 @dataclass(frozen=True)
 class _Reader:
     """Reads the measured passes of tables for one model."""
@@ -85,22 +101,6 @@ class _Reader:
             )
         queries = table_queries(self.model, table, fixed, self.choices, self.progress)
         return _Measured.of(replace(queries, measured=measured))
-
-
-class _Measured(NamedTuple):
-    """Passes that have both an estimate and a measurement."""
-
-    values: Floats
-    ra: Floats
-    names: list[str]
-
-    @classmethod
-    def of(cls, queries: Queries) -> _Measured:
-        rows = np.flatnonzero(queries.estimable & ~np.isnan(queries.measured))
-        return cls(queries.values[rows], queries.measured[rows], [queries.name(row) for row in rows.tolist()])
-
-    def take(self, rows: Indices) -> _Measured:
-        return _Measured(self.values[rows], self.ra[rows], [self.names[row] for row in rows])
 
 
 def _joined(parts: Sequence[_Measured]) -> _Measured:

@@ -9,6 +9,8 @@ import pandas as pd
 from roughcast.data.names import listing
 from roughcast_codegen.errors import InputError
 
+MAX_CHECKS = 20_000  # more would only take longer
+
 
 def _having(log: pd.DataFrame, column: str, names: Sequence[str]) -> pd.DataFrame:
     known = list(log[column].dropna().unique())
@@ -24,10 +26,10 @@ def _ran_side_by_side(log: pd.DataFrame) -> bool:
 
 
 def chosen_checks(log: pd.DataFrame, machines: Sequence[str], lot: str | None) -> pd.DataFrame:
-    """The measured passes of these machines and this lot, in order of time."""
+    """The newest measured passes of these machines and this lot, in order of time."""
     log = _having(_having(log, "machine", machines), "lot", [] if lot is None else [lot])
     checks = log[log["measured_um"].notna()]
     checked = list(checks["machine"].unique())
     if not machines and _ran_side_by_side(log[log["machine"].isin(checked)]):
         raise InputError(f"a model holds for one machine; choose among {listing(checked)} with `machine=`")
-    return checks.sort_values("cut_time", kind="stable")
+    return checks.sort_values("cut_time", kind="stable").tail(MAX_CHECKS)
