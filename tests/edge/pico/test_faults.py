@@ -39,8 +39,10 @@ def lose_power_briefly(pico):
     pico.converter.power_on()
 
 
-def fall_behind(pico):
-    pico.stall(0.65)
+def fall_behind(pico, seconds=0.65):
+    """Between two turns of the loop, as a flash write does. Within one, a frame's CRC may fail first."""
+    pico.run_until(lambda: pico.rp2040.core.waiting, step=1e-5)
+    pico.stall(seconds)
 
 
 FAULTS = [
@@ -62,7 +64,7 @@ def test_stopping_after_an_overrun_never_cuts_a_frame_short():
     pico = commissioned(full_model(channels=2), "ads131m04", 16000)
     pico.run(0.05)
     for step in range(64):
-        pico.stall(0.11 + step * 1e-6)
+        fall_behind(pico, 0.11 + step * 1e-6)
         pico.run(0.005)
     assert pico.console.read().count(b"faults=overrun") > 0
 
@@ -132,7 +134,7 @@ def test_a_capture_counts_what_an_overrun_lost():
     pico = Pico(uf2(None), CONVERTERS["ad7606"]())
     with connect(pico) as board, board.capture() as blocks:
         next(iter(blocks))
-        pico.stall(0.6)
+        fall_behind(pico, 0.6)
         broken = next(block for block in blocks if block.lost)
     assert broken.faults == ("overrun",)
     assert broken.lost == pytest.approx(6000, abs=60)
@@ -141,7 +143,7 @@ def test_a_capture_counts_what_an_overrun_lost():
 def test_a_stall_that_the_ring_covers_loses_nothing():
     pico = Pico(uf2(None), CONVERTERS["ad7606"]())
     with connect(pico) as board:
-        pico.stall(0.17)
+        fall_behind(pico, 0.17)
         pico.run(0.05)
         assert board.status().faults == ()
 
