@@ -3,10 +3,19 @@
 import errno
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from roughcast_codegen.errors import InputError
+
+
+def refuse_if_read(output: Path, sources: Iterable[object], what: str = "output") -> None:
+    """Refuses an output that is one of the sources. Any that is not a path, such as an array, is ignored."""
+    paths = (Path(source) for source in sources if isinstance(source, str | os.PathLike))
+    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
+        raise InputError(f"{output} is one of the files being read; give the {what} another name")
 
 
 @contextmanager

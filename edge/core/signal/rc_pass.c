@@ -1,9 +1,8 @@
 #include "rc_pass.h"
 
 #include "rc_fixed.h"
+#include "rc_spectrum.h"
 
-#define SHARES (1u << RC_FEATURE_BAND_SHARE | 1u << RC_FEATURE_LOW_SHARE)
-#define SPECTRAL (SHARES | 1u << RC_FEATURE_CENTROID_HZ)
 #define SIDE_MEANS (1u << RC_FEATURE_TANGENTIAL_MEAN | 1u << RC_FEATURE_AXIAL_MEAN)
 #define NORMAL (1u << RC_AXIS_NORMAL)
 #define NOISE_RATIO 3 /* to the noise in training, either way: more is another set-up, or a fault */
@@ -55,9 +54,11 @@ void rc_pass_describe(rc_pass *pass, const rc_measurement *found, const rc_slice
         pass->feature[i] = found->feature[i];
     }
     uint32_t length = found->frames + allowance;
-    uint32_t lacking = !found->has_spectrum ? SPECTRAL : length < (uint32_t)chain->rate ? SHARES : 0;
+    uint32_t lacking = !found->has_spectrum             ? RC_SPECTRAL_FEATURES
+                       : length < (uint32_t)chain->rate ? RC_SHARE_FEATURES
+                                                        : 0;
     pass->measured = (uint16_t)(fit->measurable & ~lacking);
-    if (length < chain->least_frames || (!found->has_spectrum && (fit->measurable & SPECTRAL))) {
+    if (length < chain->least_frames || (!found->has_spectrum && (fit->measurable & RC_SPECTRAL_FEATURES))) {
         pass->flags |= RC_FLAG_TOO_SHORT;
     } else if (found->frames < chain->usual_frames) {
         pass->flags |= RC_FLAG_SHORT_PASS;

@@ -6,6 +6,11 @@
 
 #include "rc_chain.h"
 #include "rc_energy.h"
+#include "rc_tables.h"
+
+/* Sets of features, with a bit for each. */
+#define RC_SHARE_FEATURES (1u << RC_FEATURE_BAND_SHARE | 1u << RC_FEATURE_LOW_SHARE)
+#define RC_SPECTRAL_FEATURES (RC_SHARE_FEATURES | 1u << RC_FEATURE_CENTROID_HZ)
 
 /* All of 0-62.5 Hz; the half of it that holds the chosen band; that band. */
 typedef enum { RC_BAND_ALL, RC_BAND_HALF, RC_BAND_CHOSEN, RC_BAND_COUNT } rc_band;

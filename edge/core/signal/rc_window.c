@@ -2,8 +2,6 @@
 
 #include "rc_fixed.h"
 
-#define SHARES (1u << RC_FEATURE_BAND_SHARE | 1u << RC_FEATURE_LOW_SHARE)
-#define SPECTRAL (SHARES | 1u << RC_FEATURE_CENTROID_HZ)
 #define MIN_BAND_SLOW 125 /* 0.5 s: a shorter window cannot tell the bands apart */
 #define SPARE_SLICES 3    /* may still arrive between a cut being due and the step that reads the ring */
 
@@ -31,8 +29,9 @@ static void start_window(rc_windows *windows, uint32_t end, uint32_t inputs) {
     rc_analysis *analysis = &windows->analysis;
     uint32_t features = windows->chain->features, inputs_a_slow = rc_inputs_a_slow(windows->chain);
     bool is_whole_pass = windows->oldest == windows->steady_first && end == windows->steady_end;
-    analysis->stage = features & SPECTRAL ? RC_STAGE_LOAD : RC_STAGE_IDLE;
-    analysis->with_bands = (features & SHARES) && (inputs >= MIN_BAND_SLOW * inputs_a_slow || is_whole_pass);
+    analysis->stage = features & RC_SPECTRAL_FEATURES ? RC_STAGE_LOAD : RC_STAGE_IDLE;
+    analysis->with_bands =
+        (features & RC_SHARE_FEATURES) && (inputs >= MIN_BAND_SLOW * inputs_a_slow || is_whole_pass);
     analysis->slow_count = (inputs + inputs_a_slow - 1) / inputs_a_slow;
     analysis->result.first = windows->oldest;
     analysis->result.end = windows->oldest = end;
@@ -69,7 +68,7 @@ void rc_windows_finish(rc_windows *windows, uint32_t first, uint32_t end) {
     windows->steady_first = first;
     windows->steady_end = rc_least(end, windows->added);
     windows->oldest = rc_greatest(windows->oldest, first);
-    if (!(windows->chain->features & SPECTRAL)) {
+    if (!(windows->chain->features & RC_SPECTRAL_FEATURES)) {
         windows->oldest = windows->steady_end;
     }
 }

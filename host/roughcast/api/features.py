@@ -143,7 +143,7 @@ def plotted(
     """Passes the measurements on, and draws them into `path` after the last."""
     from roughcast.report.recording_plot import check_plot_path, outline, save_plot
 
-    check_plot_path(path, [Path(source) for source in sources if isinstance(source, str | PathLike)])
+    check_plot_path(path, sources)
     outlines = []
     for measurement in measurements:
         outlines += outline(measurement, all_axes=len(sources) == 1)

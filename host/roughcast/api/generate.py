@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from roughcast_codegen.errors import InputError
 from roughcast_codegen.model import Model
-from roughcast_codegen.model_file import load_model, model_id
+from roughcast_codegen.model_file import as_model, model_id
 from roughcast_codegen.targets import arduino, c, micropython, pico
 
 Target = Literal["c", "arduino", "micropython", "pico"]
@@ -50,7 +50,7 @@ def generate(
     """
     if target not in get_args(Target):
         raise InputError(f"there is no target {target!r}; choose from {', '.join(get_args(Target))}")
-    loaded = model if isinstance(model, Model) else load_model(model)
+    loaded = as_model(model)
     if target in ("c", "arduino"):
         if frontend is not None:
             raise InputError(f"the {target} target has no converter drivers; leave out `frontend=`")

@@ -91,11 +91,7 @@ def predict(
         )
         _add_comparison(result, queries)
     if plot is not None:
-        _plot(
-            result,
-            Path(plot),
-            [Path(source) for source in (model, table) if isinstance(source, str | PathLike)],
-        )
+        _plot(result, Path(plot), [model, table])
     return result
 
 
@@ -123,7 +119,7 @@ def _add_comparison(frame: pd.DataFrame, queries: Queries) -> None:
         frame.attrs |= compare(ra, low, high, queries.measured[compared])._asdict()
 
 
-def _plot(result: pd.DataFrame, path: Path, sources: list[Path]) -> None:
+def _plot(result: pd.DataFrame, path: Path, sources: list[object]) -> None:
     from roughcast.report.prediction_plot import save_prediction_plot  # Matplotlib is slow to import
     from roughcast.report.recording_plot import check_plot_path
 

@@ -24,6 +24,7 @@ from roughcast.learn.problem import Floats, Indices
 from roughcast.learn.training_rows import keep_rows
 from roughcast.learn.update import MIN_CHECKS, checks_before_last_change, is_learnt, update_model
 from roughcast_codegen.errors import InputError
+from roughcast_codegen.files import refuse_if_read
 from roughcast_codegen.image import build_image
 from roughcast_codegen.model import Model
 from roughcast_codegen.model_file import as_model, model_id, save_model
@@ -128,9 +129,7 @@ def _since_last_change(model: Model, logged: _Measured) -> _Measured:
 
 
 def _check_output(output: Path, sources: Sequence[object]) -> None:
-    paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
-    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
-        raise InputError(f"{output} is one of the files being read; give the output another name")
+    refuse_if_read(output, sources)
     if output.suffix.lower() in (".html", ".csv", ".tsv", ".jsonl", ".xlsx", ".xls", ".ods"):
         raise InputError(f"a model file is JSON; give the output a name such as {output.stem}.json")
 

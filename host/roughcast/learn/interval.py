@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from roughcast.learn.labels import labels_of
 from roughcast.learn.problem import Floats, Indices
 
 COVERAGE = 0.9
+DEVIATIONS = NormalDist().inv_cdf(0.5 + COVERAGE / 2)  # from the middle of the interval to either end
 MIN_HALF_WIDTH = 0.005  # in log Ra: no profilometer repeats better
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
 
 from roughcast.core.network import Estimates, IntegerNetwork
+from roughcast.learn.interval import DEVIATIONS
 from roughcast.learn.problem import Floats, Indices
 from roughcast.learn.signal_models import TRAINING_KEY, with_signals
 from roughcast_codegen.model import Input, Model
@@ -24,8 +24,6 @@ MIN_STEPS_IN_A_RANGE = 100  # a setting is rounded to a power of ten that gives 
 
 HULL_TOLERANCE = 0.03  # of the ranges: how far outside the settings that were run a recommendation may lie
 HULL_SUM_WEIGHT = 100.0  # makes the least-squares weights of those settings add up to 1
-
-DEVIATIONS = NormalDist().inv_cdf(0.95)  # from the middle of a 90 % interval to either end
 
 
 class Best(NamedTuple):

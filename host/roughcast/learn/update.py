@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
 import numpy as np
 from scipy.special import bdtrc
@@ -15,6 +14,7 @@ from roughcast.learn.checked_settings import with_checked_recipes, with_rough_ma
 from roughcast.learn.comparison import Comparison, compare
 from roughcast.learn.correction import Correction, fit_correction
 from roughcast.learn.correction_basis import Basis, with_log_output
+from roughcast.learn.interval import COVERAGE, DEVIATIONS
 from roughcast.learn.novelty import fit_novelty, with_valid_ranges
 from roughcast.learn.problem import Floats, Indices, Mask, Problem
 from roughcast.learn.scaling import TrainingSet
@@ -27,8 +27,6 @@ MIN_CHECKS = 3  # one to hold out, and two that can bear each other out
 FOLDS = 10
 MIN_GAIN = 0.03  # the share of the held-out error that new estimates must remove
 
-COVERAGE = 0.9
-DEVIATIONS = NormalDist().inv_cdf(0.5 + COVERAGE / 2)  # from the middle of the interval to either end
 MIN_NOISE = 0.02  # in log Ra: no profilometer repeats better
 TOO_MANY_OUTSIDE = 0.12  # the interval is widened if chance would leave that many outside less often
 

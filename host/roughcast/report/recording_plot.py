@@ -20,7 +20,7 @@ from roughcast.data.measurement import Measurement
 from roughcast.report.drawing import BLUE, GREEN, INK, ORANGE, house_style, inline_svg, plain_ticks
 from roughcast.report.page import figure, render_page
 from roughcast_codegen.errors import InputError
-from roughcast_codegen.files import write_atomically
+from roughcast_codegen.files import refuse_if_read, write_atomically
 
 _FORMATS = ("png", "svg", "pdf", "html")
 _BINS = 1500  # across a panel: about one for each pixel
@@ -155,12 +155,11 @@ def _label_passes(axes: Axes, panel: Panel) -> None:
             free_from = middle + half
 
 
-def check_plot_path(path: Path, sources: Sequence[Path]) -> None:
+def check_plot_path(path: Path, sources: Sequence[object]) -> None:
     """Before the recordings are read."""
     if path.suffix.lower().lstrip(".") not in _FORMATS:
         raise InputError(f"{path}: a plot's name must end in .{', .'.join(_FORMATS[:-1])} or .{_FORMATS[-1]}")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
-        raise InputError(f"{path} is one of the files being read; give the plot another name")
+    refuse_if_read(path, sources, "plot")
 
 
 def save_plot(panels: Sequence[Panel], path: Path) -> None:
